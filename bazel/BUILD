@@ -1,0 +1,8 @@
+load(":cuda.bzl", "architectures_flag")
+
+# --cuda_archs=80,90 compiles the kernels for sm_80 and sm_90, with PTX for the last.
+architectures_flag(
+    name = "cuda_archs",
+    build_setting_default = ["90"],
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,20 @@
+# The tools and libraries of a development checkout. ./dev installs them on first use.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bazel=7.7.1
+  - benchmark=1.9.5
+  - doctest=2.5.2
+  - eigen=5.0.1
+  - nanobind=2.12
+  - numpy=2
+  - pytest=9
+  - python=3.12
+  # Linters are pinned closely, since a new release finds new faults.
+  - buildifier=8.5.1
+  - clang-22
+  - clang-tools=22.1.0
+  - mypy=1.20
+  - ruff=0.16
+  - shellcheck=0.11
