@@ -1,0 +1,20 @@
+load("//bazel:scalars.bzl", "per_scalar")
+
+cc_library(
+    name = "host_ref",
+    visibility = ["//:__pkg__"],
+    deps = per_scalar(
+        name = "operations",
+        srcs = [
+            "backend.h",
+            "eigen_views.h",
+            "power.cc",
+            "qr.cc",
+            "residuals.cc",
+        ],
+        deps = [
+            "//lib",
+            "@eigen",
+        ],
+    ),
+)

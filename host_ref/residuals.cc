@@ -1,0 +1,111 @@
+#include "covey/residuals.h"
+
+#include <Eigen/Core>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "covey/detail/arguments.h"
+#include "host_ref/eigen_views.h"
+
+namespace covey::detail {
+namespace {
+
+using host_ref::exponent;
+using host_ref::Matrix;
+using host_ref::scale;
+
+template <class T>
+using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+
+template <class T>
+Matrix<Wide<T>> read_wide(View<const T> view, std::int64_t matrix) {
+  return host_ref::read(view, matrix).template cast<Wide<T>>();
+}
+
+/// No error is a ratio of 0, even where the unit is 0 too.
+double ratio(double error, double unit) { return error == 0 ? 0 : error / unit; }
+
+/// `measure` returns the ratio of one matrix or column. NaN is worse than any number.
+template <class Measure>
+Worst worst_of(std::int64_t count, const Measure& measure) {
+  Worst worst;
+  for (std::int64_t i = 0; i < count && !std::isnan(worst.ratio); ++i) {
+    const double found = measure(i);
+    if (!(found <= worst.ratio)) worst = {found, i};
+  }
+  return worst;
+}
+
+}  // namespace
+
+template <Scalar T>
+Worst Residuals<T>::qr(View<const T> a, View<const T> q, View<const T> r) {
+  require_shape("qr_residual", {"q", q}, {a.batch, a.rows, q.columns}, {"a", a});
+  require_shape("qr_residual", {"r", r}, {a.batch, q.columns, a.columns}, {"a", a});
+  const double unit = static_cast<double>(a.rows) * epsilon<T> / 2;
+  return worst_of(a.batch, [&](std::int64_t matrix) {
+    auto given = read_wide(a, matrix);
+    auto triangle = read_wide(r, matrix);
+    // Below the smallest normal number, rounding errors stop shrinking with the entries.
+    Eigen::VectorXd floor(a.columns);
+    for (std::int64_t j = 0; j < a.columns; ++j) {
+      const int e = exponent(given.col(j));
+      scale(given.col(j), -e);
+      scale(triangle.col(j), -e);
+      floor(j) = std::ldexp(double{std::numeric_limits<Real<T>>::min()}, -e);
+    }
+    const Matrix<Wide<T>> error = given - read_wide(q, matrix) * triangle;
+    const auto of_column = [&](std::int64_t j) {
+      const double size = given.col(j).template lpNorm<1>() + floor(j);
+      return ratio(error.col(j).template lpNorm<1>(), unit * size);
+    };
+    return worst_of(a.columns, of_column).ratio;
+  });
+}
+
+template <Scalar T>
+Worst Residuals<T>::orthogonality(View<const T> q) {
+  const double unit = static_cast<double>(q.rows) * epsilon<T> / 2;
+  return worst_of(q.batch, [&](std::int64_t matrix) {
+    const auto basis = read_wide(q, matrix);
+    Matrix<Wide<T>> error = basis.adjoint() * basis;
+    error.diagonal().array() -= 1;
+    const auto of_column = [&](std::int64_t j) {
+      return ratio(error.col(j).template lpNorm<1>(), unit);
+    };
+    return worst_of(q.columns, of_column).ratio;
+  });
+}
+
+template <Scalar T>
+Worst Residuals<T>::eigenpair(View<const T> a, View<const T> eigenvalues,
+                              View<const T> eigenvectors) {
+  constexpr const char* function = "eigenpair_residual";
+  if (a.rows != a.columns) {
+    fail(function, "a has ", a.rows, " rows and ", a.columns, " columns, but must be square");
+  }
+  require_shape(function, {"eigenvalues", eigenvalues}, {a.batch, 1, 1}, {"a", a});
+  require_shape(function, {"eigenvectors", eigenvectors}, {a.batch, a.rows, 1}, {"a", a});
+  const double unit = std::sqrt(static_cast<double>(a.rows)) * epsilon<T>;
+  return worst_of(a.batch, [&](std::int64_t matrix) {
+    auto given = read_wide(a, matrix);
+    const int e = exponent(given);
+    scale(given, -e);
+    const Wide<T> value = host_ref::times_power_of_two(Wide<T>(eigenvalues(matrix)), -e);
+    // A zero vector is no eigenvector: dividing by its norm gives NaN.
+    host_ref::Vector<Wide<T>> vector = read_wide(eigenvectors, matrix);
+    scale(vector, -exponent(vector));
+    vector /= vector.norm();
+    return ratio((given * vector - value * vector).norm(), unit * given.norm());
+  });
+}
+
+template struct Residuals<COVEY_SCALAR>;
+
+}  // namespace covey::detail

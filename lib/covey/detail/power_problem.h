@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "covey/detail/arguments.h"
+#include "covey/detail/scalar_types.h"
+#include "covey/status.h"
+#include "covey/view.h"
+
+namespace covey::detail {
+
+/// The value of `phase_reference` when the caller names no entry.
+inline constexpr int no_phase_reference = -1;
+
+/// Power iteration as a back end sees it. A view that was not given is empty.
+template <class T>
+struct PowerProblem {
+  const char* function;
+  View<const T> a;
+  View<const T> start;
+  View<T> eigenvalues;
+  View<T> eigenvectors;
+  View<std::int32_t> iterations;
+  View<Real<T>> residuals;
+  View<Status> status;
+  alignas(16) T shift;  // As the kernels' complex type is, so that they share this layout.
+  Real<T> tolerance;
+  int max_iterations;
+  int phase_reference;
+
+  std::array<Argument, 7> arguments() const {
+    const bool starts_in_place = identical({"start", start}, {"eigenvectors", eigenvectors});
+    return {{{"a", a},
+             {"start", starts_in_place ? View<const T>{} : start},
+             {"eigenvalues", eigenvalues},
+             {"eigenvectors", eigenvectors},
+             {"iterations", iterations},
+             {"residuals", residuals},
+             {"status", status}}};
+  }
+};
+
+/// Entry `i` of the start vector that every back end uses by default, in [0.25, 1.25). It is
+/// positive, so never orthogonal to the dominant eigenvector of a non-negative matrix, and
+/// irregular, so that no other structure is likely to be. The mixing is MurmurHash3's finaliser.
+COVEY_HOST_DEVICE constexpr float default_start(int i) {
+  std::uint32_t bits = static_cast<std::uint32_t>(i) + 1;
+  bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+  return 0.25F + static_cast<float>(bits >> 12) * 0x1p-20F;
+}
+
+}  // namespace covey::detail

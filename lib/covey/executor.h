@@ -1,0 +1,81 @@
+// Executors: where a call runs. One is the first argument of every operation.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+struct CUstream_st;  // cudaStream_t points to this.
+
+namespace covey {
+
+/// Which GPU kernels may run.
+enum class Kernel : std::uint8_t {
+  automatic,  ///< The fastest for the type, shape and batch.
+  block,      ///< One block per matrix, working in shared memory, at every size.
+};
+
+/// Runs on the calling thread's current GPU. A call only enqueues work on `stream`: it neither
+/// allocates nor waits, so it can be captured in a graph. Views must be of memory that the GPU
+/// can reach.
+struct Cuda {
+  CUstream_st* stream = nullptr;
+  /// Scratch memory on the GPU, sized by `workspace_bytes`. It may hold anything. Calls that
+  /// can run at the same time must not share it.
+  std::span<std::byte> workspace{};
+  Kernel kernel = Kernel::automatic;
+};
+
+/// Runs on Eigen, on the calling thread, with views of host memory. It shares no arithmetic
+/// with the kernels, and is there to check them against.
+struct Reference {};
+
+/// The name of the calling thread's current GPU, or nothing if `Cuda` cannot run here.
+std::optional<std::string> gpu_name();
+
+namespace detail {
+
+// A back end defines these two for each operation's problem struct.
+template <class Problem>
+void run(const Cuda& executor, const Problem& problem);
+template <class Problem>
+std::size_t scratch_bytes(const Cuda& executor, const Problem& problem);
+
+template <class Problem>
+void run(const Reference& executor, const Problem& problem);
+template <class Problem>
+std::size_t scratch_bytes(const Reference& /*executor*/, const Problem& /*problem*/) {
+  return 0;
+}
+
+/// An executor that only notes how much scratch memory each call would need.
+template <class Executor>
+struct DryRun {
+  const Executor* executor;
+  std::size_t* most_bytes;
+
+  template <class Problem>
+  void note(const Problem& problem) const {
+    *most_bytes = std::max(*most_bytes, scratch_bytes(*executor, problem));
+  }
+};
+
+}  // namespace detail
+
+/// The workspace that `executor` needs for all the calls that `calls` makes, one after another.
+/// `calls` is given a stand-in executor that reads only shapes, so the views may be of null:
+///
+///     auto frame = [&](const auto& on) { covey::qr_r(on, a, r, status); };
+///     covey::DeviceBuffer<std::byte> scratch(covey::workspace_bytes(covey::Cuda{}, frame));
+///     frame(covey::Cuda{.workspace = {scratch.data(), scratch.size()}});
+template <class Executor, class Calls>
+std::size_t workspace_bytes(const Executor& executor, const Calls& calls) {
+  std::size_t most_bytes = 0;
+  calls(detail::DryRun<Executor>{&executor, &most_bytes});
+  return most_bytes;
+}
+
+}  // namespace covey

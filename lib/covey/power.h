@@ -1,0 +1,112 @@
+// Power iteration: the eigenpair of largest magnitude, for any square matrix up to 4,096 x 4,096.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+
+#include "covey/detail/arguments.h"
+#include "covey/detail/power_problem.h"
+#include "covey/status.h"
+#include "covey/view.h"
+
+namespace covey {
+
+template <class T>
+struct PowerOptions {
+  /// Stop when |Av - lambda v| <= tolerance * |A|_F. The default is 16 sqrt(n) eps. With 0, run
+  /// exactly `max_iterations` steps and report `ok`.
+  std::optional<double> tolerance{};
+  int max_iterations = 1000;
+  /// A vector per matrix to start from, of any length; it may be the `eigenvectors` view itself.
+  /// One that is zero or not finite gives way to the default. One that is all but orthogonal to
+  /// the dominant eigenvector can converge to another pair.
+  std::optional<View<const T>> start{};
+  /// Iterate on A - shift * I, to find the eigenvalue of A that is furthest from `shift`.
+  T shift{};
+  /// The entry of each eigenvector to make real and positive. By default, or where that entry
+  /// is zero, it is the one of largest magnitude.
+  std::optional<int> phase_reference{};
+  /// Receives the steps that each matrix took: at least 1, or 0 where its outputs are NaN.
+  std::optional<View<std::int32_t>> iterations{};
+  /// Receives |Av - lambda v| for each matrix.
+  std::optional<View<detail::Real<T>>> residuals{};
+};
+
+namespace detail {
+
+template <class T>
+void check_power_options(const char* function, const PowerOptions<T>& options, std::int64_t n) {
+  if (options.tolerance && !(*options.tolerance >= 0 && std::isfinite(*options.tolerance))) {
+    fail(function, "tolerance is ", *options.tolerance, ", but must be finite and not negative");
+  }
+  if (options.max_iterations < 1) {
+    fail(function, "max_iterations is ", options.max_iterations, ", but must be at least 1");
+  }
+  if (!std::isfinite(std::real(options.shift)) || !std::isfinite(std::imag(options.shift))) {
+    fail(function, "shift is ", options.shift, ", but must be finite");
+  }
+  if (options.phase_reference && (*options.phase_reference < 0 || *options.phase_reference >= n)) {
+    fail(function, "phase_reference is ", *options.phase_reference, ", but must be from 0 to ",
+         n - 1);
+  }
+}
+
+/// Zero means "do not test", so a tolerance that is merely tiny must not round to it.
+template <class R>
+R power_tolerance(std::optional<double> asked, std::int64_t n) {
+  using Limits = std::numeric_limits<R>;
+  const double tolerance = asked.value_or(16 * std::sqrt(static_cast<double>(n)) * Limits::epsilon());
+  return tolerance == 0 ? 0 : static_cast<R>(std::clamp<double>(tolerance, Limits::min(), 1));
+}
+
+}  // namespace detail
+
+/// Writes one eigenvalue per matrix, with its sign or phase, and its eigenvector, of unit length.
+/// `ok` certifies that pair by its residual. Where two eigenvalues tie in magnitude, or the steps
+/// run out, the status is `not_converged` and the outputs hold the last estimate.
+template <class Executor, detail::Scalar T>
+void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigenvalues,
+                     View<T> eigenvectors, View<Status> status,
+                     const std::type_identity_t<PowerOptions<T>>& options = {}) {
+  using R = detail::Real<T>;
+  constexpr const char* function = "power_iteration";
+  const detail::Argument matrix{"a", a};
+  detail::require_within_limits(function, matrix, detail::max_rows, detail::max_rows);
+  if (a.rows != a.columns || a.rows == 0) {
+    detail::fail(function, "a has ", a.rows, " rows and ", a.columns,
+                 " columns, but must be square and at least 1 x 1");
+  }
+  const auto require_length = [&](const detail::Argument& argument, std::int64_t length) {
+    detail::require_shape(function, argument, {a.batch, length, 1}, matrix);
+  };
+  require_length({"eigenvalues", eigenvalues}, 1);
+  require_length({"eigenvectors", eigenvectors}, a.rows);
+  require_length({"status", status}, 1);
+  if (options.start) require_length({"start", *options.start}, a.rows);
+  if (options.iterations) require_length({"iterations", *options.iterations}, 1);
+  if (options.residuals) require_length({"residuals", *options.residuals}, 1);
+  detail::check_power_options(function, options, a.rows);
+
+  detail::submit(executor,
+                 detail::PowerProblem<T>{
+                     .function = function,
+                     .a = a,
+                     .start = options.start.value_or(View<const T>{}),
+                     .eigenvalues = eigenvalues,
+                     .eigenvectors = eigenvectors,
+                     .iterations = options.iterations.value_or(View<std::int32_t>{}),
+                     .residuals = options.residuals.value_or(View<R>{}),
+                     .status = status,
+                     .shift = options.shift,
+                     .tolerance = detail::power_tolerance<R>(options.tolerance, a.rows),
+                     .max_iterations = options.max_iterations,
+                     .phase_reference = options.phase_reference.value_or(detail::no_phase_reference),
+                 });
+}
+
+}  // namespace covey

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace covey {
+
+/// What became of one matrix of a batch. Unless it is `ok` or `not_converged`, every
+/// floating-point output of that matrix is NaN.
+enum class Status : std::int32_t {  // NOLINT(performance-enum-size): callers share it as int32.
+  ok = 0,
+  non_finite = 1,  ///< The input holds NaN or Inf.
+  not_converged = 2,
+  rank_deficient = 3,
+  not_positive_definite = 4,
+  overflow = 5,  ///< The answer is too large for the scalar type.
+};
+
+}  // namespace covey
