@@ -1,0 +1,60 @@
+load("//bazel:cuda.bzl", "cuda_host_library", "cuda_library")
+load("//bazel:scalars.bzl", "per_scalar")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
+OPERATIONS = [
+    "power",
+    "qr",
+]
+
+# Plans are plain C++, so that the tests can run the same choices on host threads.
+[
+    cc_library(
+        name = op + "_plan",
+        hdrs = [
+            op + "_plan.h",
+            "size_classes.h",
+        ],
+        deps = [
+            "//kernels/group",
+            "//kernels/" + op,
+            "//lib",
+        ],
+    )
+    for op in OPERATIONS
+]
+
+cuda_host_library(
+    name = "runtime",
+    srcs = [
+        "device_memory.cc",
+        "runtime.cc",
+    ],
+    hdrs = [
+        "backend.cuh",
+        "runtime.h",
+    ],
+    deps = [
+        "//kernels/group",
+        "//lib",
+    ],
+)
+
+cuda_host_library(
+    name = "cuda",
+    visibility = ["//:__pkg__"],
+    deps = [
+        objects
+        for op in OPERATIONS
+        for objects in per_scalar(
+            name = op,
+            srcs = [op + ".cu"],
+            library = cuda_library,
+            deps = [
+                ":%s_plan" % op,
+                ":runtime",
+            ],
+        )
+    ],
+)

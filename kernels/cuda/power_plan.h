@@ -1,0 +1,80 @@
+// Which power-iteration kernel runs, and how. The tables were measured on an H100.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "covey/detail/power_problem.h"
+#include "covey/executor.h"
+#include "kernels/cuda/size_classes.h"
+#include "kernels/power/block_kernel.h"
+#include "kernels/power/register_kernel.h"
+
+namespace covey::kernels {
+
+template <class T>
+struct PowerClasses;
+
+// clang-format off
+//         rows  columns  row lanes  column lanes  registers
+template <> struct PowerClasses<float> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           64>,
+    Tiling<  8,    8,        1,         1,          128>,
+    Tiling< 16,   16,        2,         2,          128>,
+    Tiling< 32,   32,        4,         4,          128>,
+    Tiling< 64,   64,        4,         8,          255>,
+    Tiling<128,  128,        8,        16,          255>> {};
+
+template <> struct PowerClasses<Complex<float>> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  8,    8,        2,         1,          128>,
+    Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 32,   32,        4,         4,          255>,
+    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct PowerClasses<double> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  8,    8,        2,         1,          128>,
+    Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 32,   32,        4,         4,          255>,
+    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct PowerClasses<Complex<double>> : SizeClasses<
+    Tiling<  4,    4,        1,         1,          168>,
+    Tiling<  8,    8,        2,         2,          168>,
+    Tiling< 16,   16,        4,         2,          255>,
+    Tiling< 32,   32,        4,         8,          255>,
+    Tiling< 64,   64,        8,        16,          255>> {};
+// clang-format on
+
+template <class T, class Go>
+void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, const Go& go) {
+  const auto n = static_cast<int>(problem.a.rows);
+  const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
+  // Down a column-major matrix, a warp must span enough rows to use all of a 32-byte sector.
+  const int streamed_width = runs_along_rows(problem.a) ? warp_size : sizeof(T);
+  PowerLayout<T> layout{n, 0, leading_dimension<T>(n, width), width, streamed_width};
+  const int threads = threads_for(width * n);
+
+  if (layout.bytes() <= card.shared_bytes) {
+    const auto room = static_cast<int>((card.shared_bytes - layout.bytes()) / sizeof(T));
+    layout.resident_rows = std::min(n, room / layout.leading);
+    go(BlockPower<T, Home::shared>{problem, layout},
+       block_launch(Home::shared, card, problem.a.batch, threads, layout.bytes()));
+  } else {
+    go(BlockPower<T, Home::workspace>{problem, layout},
+       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
+  }
+}
+
+/// Calls `go(kernel, launch)` once.
+template <class T, class Go>
+void plan(const detail::PowerProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
+  if (allowed == Kernel::block || !PowerClasses<T>::template choose<RegisterPower>(problem, card, go)) {
+    plan_block_tier(problem, card, go);
+  }
+}
+
+}  // namespace covey::kernels

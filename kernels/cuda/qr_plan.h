@@ -1,0 +1,91 @@
+// Which QR kernel runs, and how. The tables were measured on an H100.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "covey/detail/qr_problem.h"
+#include "covey/executor.h"
+#include "kernels/cuda/size_classes.h"
+#include "kernels/qr/block_kernel.h"
+#include "kernels/qr/register_kernel.h"
+
+namespace covey::kernels {
+
+template <class T>
+struct QrClasses;
+
+// clang-format off
+//         rows  columns  row lanes  column lanes  registers
+template <> struct QrClasses<float> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           64>,
+    Tiling<  8,    8,        1,         2,           96>,
+    Tiling< 16,   16,        1,         4,          128>,
+    Tiling< 32,   32,        2,         8,          128>,
+    Tiling< 64,   16,        4,         4,          128>,
+    Tiling< 64,   64,        4,        16,          128>,
+    Tiling<256,   32,       16,         8,          128>,
+    Tiling<128,  128,        8,        32,          128>> {};
+
+template <> struct QrClasses<Complex<float>> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  8,    8,        1,         2,          128>,
+    Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 64,   16,        8,         4,          128>,
+    Tiling< 64,   64,        8,        16,          128>,
+    Tiling<256,   32,       32,         8,          128>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct QrClasses<double> : SizeClasses<
+    Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  8,    8,        1,         2,          128>,
+    Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 64,   16,        8,         4,          128>,
+    Tiling< 64,   64,        8,        16,          128>,
+    Tiling<256,   32,       32,         8,          128>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct QrClasses<Complex<double>> : SizeClasses<
+    Tiling<  4,    4,        1,         1,          128>,
+    Tiling<  8,    8,        1,         4,          168>,
+    Tiling< 16,   16,        2,         8,          168>,
+    Tiling< 32,   32,        4,         8,          255>,
+    Tiling< 64,   16,        8,         4,          255>,
+    Tiling< 64,   64,        8,        16,          255>,
+    Tiling<256,   32,       32,         8,          255>> {};
+// clang-format on
+
+template <class T, class Go>
+void plan_block_tier(const detail::QrProblem<T>& problem, const Card& card, const Go& go) {
+  const auto rows = static_cast<int>(problem.a.rows);
+  const auto columns = static_cast<int>(problem.a.columns);
+  const auto q_columns = static_cast<int>(problem.q.columns);
+  // The width alone decides the order of the sums, so every form of QR gives the same bits.
+  const int width = std::clamp(static_cast<int>(std::bit_floor(rows / 8U)), 1, warp_size);
+  const int threads = threads_for(width * std::max(columns, q_columns));
+  QrLayout<T> layout{rows, columns, width, leading_dimension<T>(rows, width), std::min(q_columns, threads / width)};
+
+  QrLayout<T> narrowed = layout;
+  while (narrowed.bytes() > card.shared_bytes && narrowed.panel_columns > warp_size / width) {
+    narrowed.panel_columns = ceil_div(narrowed.panel_columns, 2);
+  }
+  if (narrowed.bytes() <= card.shared_bytes) {
+    go(BlockQr<T, Home::shared>{problem, narrowed},
+       block_launch(Home::shared, card, problem.a.batch, threads, narrowed.bytes()));
+  } else {
+    go(BlockQr<T, Home::workspace>{problem, layout},
+       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
+  }
+}
+
+/// Calls `go(kernel, launch)` once.
+template <class T, class Go>
+void plan(const detail::QrProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
+  if (allowed == Kernel::block || !QrClasses<T>::template choose<RegisterQr>(problem, card, go)) {
+    plan_block_tier(problem, card, go);
+  }
+}
+
+}  // namespace covey::kernels

@@ -1,0 +1,108 @@
+#include "kernels/cuda/runtime.h"
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "covey/error.h"
+#include "covey/view.h"
+
+namespace covey::kernels {
+namespace {
+
+using detail::Argument;
+using detail::fail;
+
+/// Set aside for the kernels' static shared memory, which is their mailboxes.
+constexpr std::size_t static_shared_bytes = 1024;
+/// A kernel has to opt in to more than this.
+constexpr std::size_t default_shared_bytes = std::size_t{48} * 1024 - static_shared_bytes;
+
+int attribute(const char* function, cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), function, "use a GPU");
+  check(cudaDeviceGetAttribute(&value, which, device), function, "query the GPU");
+  return value;
+}
+
+}  // namespace
+
+void check(cudaError_t result, const char* function, const char* action) {
+  if (result == cudaSuccess) return;
+  // The exception reports the error, which would otherwise also turn up in the caller's next check.
+  static_cast<void>(cudaGetLastError());
+  fail<DeviceError>(function, "cannot ", action, ": ", cudaGetErrorString(result), " (",
+                    cudaGetErrorName(result), ")");
+}
+
+Card current_card(const char* function) {
+  const std::size_t shared_bytes = attribute(function, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  return {.multiprocessors = attribute(function, cudaDevAttrMultiProcessorCount),
+          .shared_bytes = shared_bytes - static_shared_bytes};
+}
+
+void require_reachable(const char* function, std::span<const Argument> arguments) {
+  for (const Argument& view : arguments) {
+    if (view.empty()) continue;
+    if (reinterpret_cast<std::uintptr_t>(view.data) % view.element_bytes != 0) {
+      fail(function, view.name, " starts at ", view.data, ", but the GPU needs a multiple of ",
+           view.element_bytes, " bytes");
+    }
+    cudaPointerAttributes memory{};
+    check(cudaPointerGetAttributes(&memory, view.data), function, "look up a pointer");
+    if (memory.devicePointer == view.data) continue;
+    if (memory.type == cudaMemoryTypeDevice) {
+      fail(function, view.name, " is on GPU ", memory.device,
+           ", which the current GPU cannot reach; call cudaSetDevice first");
+    }
+    if (attribute(function, cudaDevAttrPageableMemoryAccess) == 0) {
+      fail(function, view.name, " is in host memory that the GPU cannot reach; use device, "
+           "managed or pinned memory");
+    }
+  }
+}
+
+std::size_t workspace_needed(const Launch& launch) {
+  const std::size_t bytes = launch.workspace_bytes * launch.blocks;
+  return bytes == 0 ? 0 : bytes + memory_alignment;
+}
+
+std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch& launch,
+                             std::span<const Argument> arguments) {
+  const std::size_t needed = workspace_needed(launch);
+  if (needed == 0) return nullptr;
+  if (gpu.workspace.size() < needed) {
+    fail(function, "the executor's workspace has ", gpu.workspace.size(), " bytes, but this call needs ",
+         needed, "; see covey::workspace_bytes");
+  }
+  const Argument workspace{"workspace", vectors(gpu.workspace.data(), 1, static_cast<std::int64_t>(needed))};
+  for (const Argument& view : arguments) detail::require_sound_memory(function, std::array{view, workspace});
+  require_reachable(function, {&workspace, 1});
+
+  void* start = gpu.workspace.data();
+  std::size_t room = needed;
+  return static_cast<std::byte*>(std::align(memory_alignment, needed - memory_alignment, start, room));
+}
+
+void launch_kernel(const char* function, const void* entry, void** parameters, const Launch& launch,
+                   CUstream_st* stream) {
+  if (launch.blocks > max_blocks) {
+    fail(function, "the batch needs ", launch.blocks, " blocks, but a launch has at most ", max_blocks);
+  }
+  if (launch.shared_bytes > default_shared_bytes) {
+    // Always the card's limit, so that calls from other threads cannot lower it under this one.
+    const auto limit = static_cast<int>(current_card(function).shared_bytes);
+    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, limit), function,
+          "reserve shared memory");
+  }
+  check(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(launch.blocks)), dim3(launch.threads),
+                         parameters, launch.shared_bytes, stream),
+        function, "launch the kernel");
+}
+
+}  // namespace covey::kernels

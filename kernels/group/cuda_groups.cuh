@@ -1,0 +1,70 @@
+// The groups that the GPU offers. Blocks are one-dimensional.
+#pragma once
+
+#include <cuda_pipeline_primitives.h>
+
+#include <cstdint>
+
+#include "kernels/group/group.h"
+
+namespace covey::kernels {
+
+struct SharedMemory {
+  template <class T>
+  COVEY_DEVICE void fetch(T& local, const T& global) const {
+    __pipeline_memcpy_async(&local, &global, sizeof(T));
+  }
+
+  COVEY_DEVICE void await_fetches() const {
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+  }
+
+  template <class V>
+  COVEY_DEVICE Mailbox<V>& mailbox() const {
+    __shared__ Mailbox<V> box;
+    return box;
+  }
+};
+
+class Warp : public SharedMemory {
+ public:
+  COVEY_DEVICE int rank() const { return static_cast<int>(threadIdx.x % warp_size); }
+  COVEY_DEVICE int size() const { return warp_size; }
+  COVEY_DEVICE void sync() const { __syncwarp(); }
+  COVEY_DEVICE Warp warp() const { return {}; }
+  COVEY_DEVICE bool all(bool holds) const { return __all_sync(every_lane, holds) != 0; }
+
+  template <class V, class Combine>
+  COVEY_DEVICE V reduce(int width, V value, Combine combine) const {
+    COVEY_UNROLL
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      if (distance >= width) break;
+      value = combine(value, exchange(value, distance));
+    }
+    return value;
+  }
+
+ private:
+  static constexpr unsigned every_lane = 0xffffffff;
+
+  template <class V>
+  COVEY_DEVICE static V exchange(V value, int distance) {
+    struct Words {
+      std::uint32_t word[sizeof(V) / sizeof(std::uint32_t)];
+    };
+    auto words = bit_cast<Words>(value);
+    COVEY_UNROLL
+    for (std::uint32_t& word : words.word) word = __shfl_xor_sync(every_lane, word, distance);
+    return bit_cast<V>(words);
+  }
+};
+
+struct Block : SharedMemory {
+  COVEY_DEVICE int rank() const { return static_cast<int>(threadIdx.x); }
+  COVEY_DEVICE int size() const { return static_cast<int>(blockDim.x); }
+  COVEY_DEVICE void sync() const { __syncthreads(); }
+  COVEY_DEVICE Warp warp() const { return {}; }
+};
+
+}  // namespace covey::kernels

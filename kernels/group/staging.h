@@ -1,0 +1,81 @@
+// The shared memory of a register-tier block: for each of its matrices, the tile through which
+// the fragments are loaded and stored, and a few vectors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "covey/view.h"
+#include "kernels/group/fragment.h"
+#include "kernels/group/group.h"
+#include "kernels/group/launch.h"
+#include "kernels/group/transfer.h"
+
+namespace covey::kernels {
+
+template <class T, class Shape, int Vectors>
+class Staging {
+  using Part = Fragment<T, Shape>;
+
+  static constexpr int tile_size = Part::leading * Shape::columns;
+  static constexpr int vector_size = round_up(Shape::columns, Part::packet);
+  // An odd multiple of what one matrix's lanes read at once keeps the matrices in other banks.
+  static constexpr int spread = Part::packet * (Shape::row_lanes < 8 ? Shape::row_lanes : 1);
+  static constexpr int stride = (ceil_div(tile_size + Vectors * vector_size, spread) | 1) * spread;
+
+  template <int Entries>
+  using StackOf = Stack<T, Shape::matrices,
+                        clamp(warp_size / ceil_power_of_two(Entries), 1, Shape::matrices)>;
+
+ public:
+  static constexpr Launch launch(std::int64_t batch) {
+    return {.blocks = ceil_div<std::int64_t>(batch, Shape::matrices),
+            .threads = Shape::threads,
+            .shared_bytes = sizeof(T) * stride * Shape::matrices};
+  }
+
+  COVEY_DEVICE Staging(int rank, const Place& place, std::int64_t batch)
+      : memory_(reinterpret_cast<T*>(place.shared)),
+        first_(place.block * Shape::matrices),
+        count_(static_cast<int>(min<std::int64_t>(Shape::matrices, batch - first_))),
+        own_(Shape::matrices == 1 ? 0 : rank / Shape::lanes) {}
+
+  /// This thread's matrix. Threads past the batch's end work on zeros, and write nothing.
+  COVEY_DEVICE std::int64_t matrix() const { return first_ + own_; }
+  COVEY_DEVICE bool in_batch() const { return own_ < count_; }
+  COVEY_DEVICE T* tile() const { return memory_ + own_ * stride; }
+  COVEY_DEVICE T* vector(int which) const { return tile() + tile_size + which * vector_size; }
+
+  /// The whole block's part of a view, and the memory that it moves to or from.
+  template <class U>
+  COVEY_DEVICE View<U> part_of(const View<U>& view) const {
+    return view.slice(first_, count_);
+  }
+  COVEY_DEVICE auto tiles() const {
+    return StackOf<Shape::rows * Shape::columns>{memory_, Part::leading, stride};
+  }
+  COVEY_DEVICE auto vectors(int which) const {
+    return StackOf<Shape::columns>{memory_ + tile_size + which * vector_size, 0, stride};
+  }
+
+  /// Fills the tiles from `a`, padded with zeros to the size class, and `part` from its tile.
+  template <Group G>
+  COVEY_DEVICE void load(G group, const View<const T>& a, Part& part) const {
+    if (a.rows < Shape::rows || a.columns < Shape::columns || count_ < Shape::matrices) {
+      part.assign([](int, int) { return T{0}; });
+      part.store(tile());
+      group.sync();  // The zeros are written before other threads fetch entries over them.
+    }
+    fetch(group, part_of(a), tiles());
+    group.sync();  // Every thread's entries have arrived before the fragments are read.
+    part.load(tile());
+  }
+
+ private:
+  T* memory_;
+  std::int64_t first_;
+  int count_;
+  int own_;
+};
+
+}  // namespace covey::kernels

@@ -1,0 +1,61 @@
+// A matrix in the memory that a group shares, and teams of lanes that take a column each.
+#pragma once
+
+#include "kernels/group/group.h"
+
+namespace covey::kernels {
+
+/// Column-major, with a leading dimension that is chosen to spread accesses over the banks.
+template <class T>
+struct Tile {
+  T* data;
+  int rows;
+  int columns;
+  int leading;
+
+  COVEY_DEVICE T* column(int j) const { return data + j * leading; }
+  COVEY_DEVICE T& operator()(int i, int j) const { return column(j)[i]; }
+  /// Everything from row `i` down and from column `j` on.
+  COVEY_DEVICE Tile corner(int i, int j) const {
+    return {column(j) + i, rows - i, columns - j, leading};
+  }
+};
+
+/// One lane's share of a column: the rows `lane`, `lane + width` and so on, below `end`.
+struct Share {
+  int lane;
+  int width;
+  int end;
+
+  /// Whether this is the one lane that does what a column needs done once.
+  COVEY_DEVICE bool leads() const { return lane == 0 && end > 0; }
+
+  template <class Visit>
+  COVEY_DEVICE void for_each_row(int top, Visit visit) const {
+    COVEY_UNROLL_BY(4)
+    for (int i = top + lane; i < end; i += width) visit(i);
+  }
+};
+
+/// Deals columns out to teams of `width` lanes, and calls `visit(column, share)`. The first
+/// columns go to the first warp. A warp stays together, so `visit` may reduce over its team: a
+/// team with no column left is given an empty share of a valid one.
+template <Group G, class Visit>
+COVEY_DEVICE void for_each_column(G group, int width, int rows, int columns, Visit visit) {
+  const int lane = group.warp().rank();
+  const int shift = log2_of(width);
+  for (int first = (group.rank() - lane) >> shift; first < columns; first += group.size() >> shift) {
+    const int column = first + (lane >> shift);
+    visit(min(column, columns - 1), Share{lane & (width - 1), width, column < columns ? rows : 0});
+  }
+}
+
+/// The leading dimension at which a warp's teams, each reading down its own column, meet in no
+/// bank: an odd multiple of the width, unless one team already spans all 128 bytes of banks.
+template <class T>
+constexpr int leading_dimension(int rows, int width) {
+  const int unit = width * sizeof(T) < 128 ? width : 1;
+  return (ceil_div(rows, unit) | 1) * unit;
+}
+
+}  // namespace covey::kernels

@@ -1,0 +1,9 @@
+cc_library(
+    name = "math",
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//kernels:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = ["//lib"],
+)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cmath>
+
+#include "kernels/math/roots.h"
+#include "kernels/math/scalar.h"
+#include "kernels/math/scaling.h"
+
+namespace covey::kernels {
+
+/// The Householder reflector H for which H^H (alpha, tail) = (beta, 0), in two forms:
+///   LAPACK's:      H   = I - tau v v^H,   with v = (1, tail * tail_scale);
+///   unnormalised:  H^H = I + gain w w^H,  with w = (head, tail), which needs no pass over tail.
+template <class T>
+struct Reflector {
+  Real<T> beta;
+  T tau;
+  T tail_scale;
+  T head;
+  T gain;
+};
+
+/// `tail2` is |tail|^2. The vector is part of one that has been scaled to 1 or more, so that
+/// anything whose square underflows is far below its rounding errors, and is dropped.
+template <class T>
+COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
+  using R = Real<T>;
+  const R norm2 = add_abs2(tail2, alpha);
+  const Root<R> norm = root(norm2);
+  // beta takes the sign that spares alpha - beta any cancellation.
+  const R beta = std::copysign(norm.value, -real(alpha));
+  const R inverse_beta = std::copysign(norm.inverse, -real(alpha));
+  const T head = alpha - beta;
+  T tail_scale;
+  if constexpr (is_complex<T>) {
+    tail_scale = conj(head) * reciprocal(abs2(head));
+  } else {
+    tail_scale = reciprocal(head);
+  }
+  const Reflector<T> reflector{beta, -head * inverse_beta, tail_scale, head, tail_scale * inverse_beta};
+  const Reflector<T> identity{real(alpha), 0, 0, 0, 0};
+  const bool already_reduced = tail2 == 0 && imag(alpha) == 0;
+  return already_reduced || norm2 < Format<R>::least_square ? identity : reflector;
+}
+
+}  // namespace covey::kernels

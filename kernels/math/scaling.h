@@ -1,0 +1,84 @@
+// Exact scaling by powers of two, which keeps squares clear of overflow and underflow.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/math/portable.h"
+#include "kernels/math/scalar.h"
+
+namespace covey::kernels {
+
+template <class R>
+struct Format;
+
+template <>
+struct Format<float> {
+  static constexpr int bias = 127;
+  static constexpr int exponent_shift = 23;  // Within the leading 32 bits.
+  /// Sums of many squares of numbers up to 2^headroom, and their reciprocals, are normal.
+  static constexpr int headroom = 40;
+  /// A sum of squares below this may have lost digits to underflow.
+  static constexpr float least_square = 0x1p-100F;
+};
+
+template <>
+struct Format<double> {
+  static constexpr int bias = 1023;
+  static constexpr int exponent_shift = 20;
+  static constexpr int headroom = 400;
+  static constexpr double least_square = 0x1p-960;
+};
+
+/// The leading 32 bits of a number, without its sign. Magnitudes order as the numbers do, with
+/// Inf and NaN on top, so that one integer maximum finds the scale and any bad entry.
+using Magnitude = std::uint32_t;
+
+template <class T>
+COVEY_DEVICE Magnitude magnitude(T x) {
+  constexpr Magnitude all_but_sign = 0x7fffffff;
+  if constexpr (is_complex<T>) {
+    return max(magnitude(x.re), magnitude(x.im));
+  } else if constexpr (sizeof(T) == sizeof(Magnitude)) {
+    return bit_cast<Magnitude>(x) & all_but_sign;
+  } else {
+    return static_cast<Magnitude>(bit_cast<std::uint64_t>(x) >> 32) & all_but_sign;
+  }
+}
+
+template <class R>
+COVEY_DEVICE int exponent(Magnitude size) {
+  return static_cast<int>(size >> Format<R>::exponent_shift) - Format<R>::bias;
+}
+
+template <class R>
+COVEY_DEVICE bool is_finite(Magnitude size) {
+  return exponent<R>(size) <= Format<R>::bias;
+}
+
+template <class R>
+COVEY_DEVICE R power_of_two(int e) {
+  const auto leading = static_cast<Magnitude>(e + Format<R>::bias) << Format<R>::exponent_shift;
+  if constexpr (sizeof(R) == sizeof(Magnitude)) {
+    return bit_cast<R>(leading);
+  } else {
+    return bit_cast<R>(std::uint64_t{leading} << 32);
+  }
+}
+
+/// A factor that brings numbers of a given magnitude to 2^target, or as near as a normal factor
+/// can, which is near enough.
+template <class R>
+class Scaling {
+ public:
+  Scaling() = default;
+  COVEY_DEVICE explicit Scaling(Magnitude size, int target = 0)
+      : shift_(clamp(target - exponent<R>(size), 1 - Format<R>::bias, Format<R>::bias - 1)) {}
+
+  COVEY_DEVICE R factor() const { return power_of_two<R>(shift_); }
+  COVEY_DEVICE R inverse() const { return power_of_two<R>(-shift_); }
+
+ private:
+  int shift_;
+};
+
+}  // namespace covey::kernels

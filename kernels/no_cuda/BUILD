@@ -1,0 +1,6 @@
+cc_library(
+    name = "no_cuda",
+    srcs = ["backend.cc"],
+    visibility = ["//:__pkg__"],
+    deps = ["//lib"],
+)

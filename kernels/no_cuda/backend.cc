@@ -1,0 +1,56 @@
+// The Cuda executor of a build without the CUDA toolkit: programs link, and are told why not.
+#include <complex>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "covey/covey.h"
+
+namespace covey {
+
+std::optional<std::string> gpu_name() { return std::nullopt; }
+
+namespace detail {
+namespace {
+
+[[noreturn]] void refuse(const char* function) {
+  fail<DeviceError>(function, "cannot use a GPU: this build of covey has no CUDA back end");
+}
+
+}  // namespace
+
+void* device_allocate(std::size_t /*count*/, std::size_t /*element_bytes*/) { refuse("DeviceBuffer"); }
+
+void DeviceFree::operator()(void* /*memory*/) const noexcept {}
+
+void device_copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/, CUstream_st* /*stream*/) {
+  refuse("DeviceBuffer");
+}
+
+template <class Problem>
+void run(const Cuda& /*executor*/, const Problem& problem) {
+  refuse(problem.function);
+}
+
+template <class Problem>
+std::size_t scratch_bytes(const Cuda& /*executor*/, const Problem& problem) {
+  refuse(problem.function);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define COVEY_REFUSE(Problem)                     \
+  template void run(const Cuda&, const Problem&); \
+  template std::size_t scratch_bytes(const Cuda&, const Problem&)
+
+#define COVEY_REFUSE_EVERY_SCALAR(Problem)    \
+  COVEY_REFUSE(Problem<float>);               \
+  COVEY_REFUSE(Problem<double>);              \
+  COVEY_REFUSE(Problem<std::complex<float>>); \
+  COVEY_REFUSE(Problem<std::complex<double>>)
+// NOLINTEND(bugprone-macro-parentheses)
+
+COVEY_REFUSE_EVERY_SCALAR(QrProblem);
+COVEY_REFUSE_EVERY_SCALAR(PowerProblem);
+
+}  // namespace detail
+}  // namespace covey

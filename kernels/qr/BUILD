@@ -1,0 +1,10 @@
+cc_library(
+    name = "qr",
+    hdrs = glob(["*.h"]),
+    visibility = ["//kernels/cuda:__pkg__"],
+    deps = [
+        "//kernels/group",
+        "//kernels/math",
+        "//lib",
+    ],
+)

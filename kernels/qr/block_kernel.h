@@ -1,0 +1,88 @@
+// QR in the block tier: one block per matrix, which it keeps in shared memory or, where that is
+// too small, in its part of the workspace.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "covey/detail/qr_problem.h"
+#include "kernels/group/launch.h"
+#include "kernels/group/tile.h"
+#include "kernels/group/transfer.h"
+#include "kernels/qr/in_memory.h"
+#include "kernels/qr/outcome.h"
+
+namespace covey::kernels {
+
+/// A block's memory holds the matrix, a panel of Q, tau and the scalings, in that order. Q is
+/// formed a panel at a time, so that a complete Q needs no more room than a reduced one.
+template <class T>
+struct QrLayout {
+  int rows;
+  int columns;
+  int width;  ///< The lanes per column.
+  int leading;
+  int panel_columns;
+
+  COVEY_HOST_DEVICE int panel_offset() const { return leading * columns; }
+  COVEY_HOST_DEVICE int tau_offset() const { return leading * (columns + panel_columns); }
+  COVEY_HOST_DEVICE int scalings_offset() const { return tau_offset() + columns; }
+  std::size_t bytes() const {
+    return sizeof(T) * scalings_offset() + sizeof(Scaling<Real<T>>) * columns;
+  }
+};
+
+template <class T, Home Where>
+struct BlockQr {
+  static constexpr int registers = 64;
+  static constexpr bool one_warp = false;
+
+  detail::QrProblem<T> problem;
+  QrLayout<T> layout;
+
+  template <Group G>
+  COVEY_DEVICE void operator()(G group, const Place& place) const {
+    T* const memory = memory_at<Where, T>(place);
+    const Tile<T> a{memory, layout.rows, layout.columns, layout.leading};
+    T* const tau = memory + layout.tau_offset();
+    auto* const scalings = reinterpret_cast<Scaling<Real<T>>*>(memory + layout.scalings_offset());
+
+    for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
+      load(group, problem.a.slice(matrix, 1), a);
+      group.sync();  // The whole matrix has arrived before teams read their columns.
+      const Status status = householder_qr(group, layout.width, a, tau, scalings);
+      if (group.rank() == 0) problem.status(matrix) = status;
+      group.sync();  // The factors and tau are final before other threads read them.
+      store_r(group, stack_of(a), problem.r.slice(matrix, 1), problem.in_place);
+      store(group, Stack<T>{tau, 0}, problem.tau.slice(matrix, 1));
+      store_q(group, a, tau, memory + layout.panel_offset(), problem.q.slice(matrix, 1));
+      group.sync();  // The factors have been read before the next matrix overwrites them.
+    }
+  }
+
+  template <Group G>
+  COVEY_DEVICE static void load(G group, View<const T> from, Tile<T> to) {
+    if constexpr (Where == Home::shared) {
+      fetch(group, from, stack_of(to));
+    } else {
+      for_each_entry(group, from, stack_of(to), [](const T& given, T& own, int, int) { own = given; });
+    }
+  }
+
+  template <Group G>
+  COVEY_DEVICE void store_q(G group, Tile<T> factors, const T* tau, T* scratch, View<T> q) const {
+    const auto columns = static_cast<int>(q.columns);
+    for (int first = 0; first < columns; first += layout.panel_columns) {
+      const Tile<T> panel{scratch, layout.rows, min(layout.panel_columns, columns - first), layout.leading};
+      if (first > 0) group.sync();  // The last panel has been stored before this one is begun.
+      form_q(group, layout.width, factors, tau, first, panel);
+      group.sync();  // The panel is final before other threads read it.
+      View<T> part = q;
+      part.data = &q(0, 0, first);
+      part.columns = panel.columns;
+      store(group, stack_of(panel), part);
+    }
+  }
+};
+
+}  // namespace covey::kernels

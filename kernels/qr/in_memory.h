@@ -1,0 +1,123 @@
+// Householder QR of a tile, in place, at any size. Teams of `width` lanes take a column each.
+#pragma once
+
+#include "covey/status.h"
+#include "kernels/group/group.h"
+#include "kernels/group/tile.h"
+#include "kernels/math/reflector.h"
+#include "kernels/math/scaling.h"
+#include "kernels/qr/outcome.h"
+
+namespace covey::kernels {
+
+/// One warp overwrites the `length` entries of `x` with beta and the reflector's vector.
+template <Group W, class T>
+COVEY_DEVICE void make_reflector(W warp, T* x, int length, T& tau) {
+  const Share share{warp.rank(), warp_size, length};
+  Real<T> tail2 = 0;
+  share.for_each_row(1, [&](int i) { tail2 = add_abs2(tail2, x[i]); });
+  const Reflector<T> h = reflector_for(x[0], team_sum(warp, warp_size, tail2));
+  share.for_each_row(1, [&](int i) { x[i] = x[i] * h.tail_scale; });
+  warp.sync();  // Every lane has read x[0] before it becomes beta.
+  if (share.leads()) {
+    x[0] = h.beta;
+    tau = h.tau;
+  }
+}
+
+/// a -= tau v (v^H a), where v[0] is taken to be 1.
+template <Group G, class T>
+COVEY_DEVICE void apply_reflector(G group, int width, const T* v, T tau, Tile<T> a) {
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    T* const x = a.column(j);
+    T dot = share.leads() ? x[0] : T{0};
+    share.for_each_row(1, [&](int i) { dot = add_product(dot, conj(v[i]), x[i]); });
+    const T weight = -tau * team_sum(group, width, dot);
+    if (share.leads()) x[0] = x[0] + weight;
+    share.for_each_row(1, [&](int i) { x[i] = add_product(x[i], v[i], weight); });
+  });
+}
+
+/// Overwrites scaled columns with R and the reflectors. The first warp updates column k + 1, and
+/// goes on to make its reflector while the others finish, which saves a barrier per step.
+template <Group G, class T>
+COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau) {
+  for (int k = 0; k < min(a.rows, a.columns); ++k) {
+    if (group.rank() < warp_size) {
+      group.warp().sync();  // One team has updated column k before the whole warp reads it.
+      make_reflector(group.warp(), &a(k, k), a.rows - k, tau[k]);
+    }
+    group.sync();  // The reflector is written, and the last one applied, before this one is.
+    apply_reflector(group, width, &a(k, k), conj(tau[k]), a.corner(k, k + 1));
+  }
+}
+
+/// Scales each column of `a`, notes how in `scalings`, and returns the largest magnitude seen.
+template <Group G, class T>
+COVEY_DEVICE Magnitude scale_columns(G group, int width, Tile<T> a, Scaling<Real<T>>* scalings) {
+  Magnitude largest = 0;
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    Magnitude size = 0;
+    share.for_each_row(0, [&](int i) { size = max(size, magnitude(a(i, j))); });
+    size = group.warp().reduce(width, size, Max{});
+    const auto scaling = column_scaling<Real<T>>(size);
+    share.for_each_row(0, [&](int i) { a(i, j) = a(i, j) * scaling.factor(); });
+    if (share.leads()) scalings[j] = scaling;
+    largest = max(largest, size);
+  });
+  return largest;
+}
+
+/// Returns R to the caller's scale, and the largest magnitude that this thread saw in it.
+template <Group G, class T>
+COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Real<T>>* scalings) {
+  Magnitude largest = 0;
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    share.end = min(share.end, j + 1);
+    share.for_each_row(0, [&](int i) {
+      a(i, j) = a(i, j) * scalings[j].inverse();
+      largest = max(largest, magnitude(a(i, j)));
+    });
+  });
+  return largest;
+}
+
+/// Sets every entry of `a` to `value(row, column)`.
+template <Group G, class T, class Value>
+COVEY_DEVICE void assign(G group, int width, Tile<T> a, Value value) {
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    share.for_each_row(0, [&](int i) { a(i, j) = value(i, j); });
+  });
+}
+
+/// Overwrites `a` and `tau` with LAPACK's format. `scalings` is scratch, one per column. The
+/// caller has a barrier before, and needs one after.
+template <Group G, class T>
+COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
+                                   Scaling<Real<T>>* scalings) {
+  Extremes<Real<T>> extremes{.of_a = scale_columns(group, width, a, scalings)};
+  triangularise(group, width, a, tau);
+  group.sync();  // The last reflector has been applied before other teams unscale those columns.
+  extremes.of_r = unscale_r(group, width, a, scalings);
+
+  const Status status = extremes.status(group, group.size());
+  if (status != Status::ok) {
+    assign(group, width, a, [](int, int) { return not_a_number<T>(); });
+    for (int k = group.rank(); k < min(a.rows, a.columns); k += group.size()) tau[k] = not_a_number<T>();
+  }
+  return status;
+}
+
+/// Sets `q` to the columns from `first` on of the product of the reflectors in `factors`.
+/// The caller needs a barrier after.
+template <Group G, class T>
+COVEY_DEVICE void form_q(G group, int width, Tile<T> factors, const T* tau, int first, Tile<T> q) {
+  assign(group, width, q, [&](int i, int j) { return i == first + j ? T{1} : T{0}; });
+  // Going backwards, reflector k meets only the corner from row and column k on.
+  for (int k = min(min(factors.rows, factors.columns), first + q.columns) - 1; k >= 0; --k) {
+    group.sync();  // The columns are written before they pass to other teams and lanes.
+    apply_reflector(group, width, &factors(k, k), tau[k], q.corner(k, max(k - first, 0)));
+  }
+}
+
+}  // namespace covey::kernels

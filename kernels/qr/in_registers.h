@@ -1,0 +1,164 @@
+// Householder QR of a matrix that a grid of lanes holds in registers.
+//
+// The steps k that fall in one slot of columns make a phase. Phases are unrolled, and each
+// leaves out the registers that earlier ones have finished. The steps within a phase are a
+// real loop, which keeps even 128 x 128 within the instruction cache.
+#pragma once
+
+#include "covey/status.h"
+#include "kernels/group/fragment.h"
+#include "kernels/group/group.h"
+#include "kernels/math/reflector.h"
+#include "kernels/math/scaling.h"
+#include "kernels/qr/outcome.h"
+
+namespace covey::kernels {
+
+/// This thread's rows of the vector of reflector k, which belongs to `phase`.
+template <class T, class Shape>
+class ReflectorRows {
+  using Part = Fragment<T, Shape>;
+
+ public:
+  /// Takes what lies below row k of `column`, and zeros above.
+  COVEY_DEVICE ReflectorRows(const Part& a, const T* column, int phase, int k)
+      : phase_(phase), k_(k), v_(a.read(column, top())) {
+    for_each_edge_row([&](int r) { v_.row[r] = a.row(r) > k ? v_.row[r] : T{0}; });
+  }
+
+  template <Group G>
+  COVEY_DEVICE Real<T> norm2(G group) const {
+    Real<T> sum = 0;
+    Part::for_each_row(top() + 1, [&](int r) { sum = add_abs2(sum, v_.row[r]); });
+    return team_sum(group, Shape::row_lanes, sum);
+  }
+
+  COVEY_DEVICE void set_head(const Part& a, T head) {
+    for_each_edge_row([&](int r) { v_.row[r] = a.row(r) == k_ ? head : v_.row[r]; });
+  }
+
+  /// a += gain v (v^H a) for the columns from `first_column` on, which is k or k + 1.
+  template <Group G>
+  COVEY_DEVICE void apply(G group, T gain, Part& a, int first_column) const {
+    T weight[Part::column_slots];
+    Part::for_each_column(phase_, [&](int c) {
+      // Bottom up, so that only the end of each sum has to wait for the head.
+      T dot = 0;
+      Part::for_each_row(top(), [&](int r) { dot = add_product(dot, conj(v_.row[r]), a[c].row[r]); });
+      weight[c] = gain * team_sum(group, Shape::row_lanes, dot);
+    });
+    Part::for_each_column(phase_, [&](int c) {
+      if (c == phase_ && a.column(c) < first_column) return;
+      Part::for_each_row(top(), [&](int r) { a[c].row[r] = add_product(a[c].row[r], v_.row[r], weight[c]); });
+    });
+  }
+
+ private:
+  COVEY_DEVICE int top() const { return phase_ * Shape::column_lanes; }
+
+  /// The slots that can hold row k, for some k of this phase.
+  template <class Visit>
+  COVEY_DEVICE void for_each_edge_row(Visit visit) const {
+    Part::for_each_row(top(), [&](int r) {
+      if (Part::first_row(r) < top() + Shape::column_lanes) visit(r);
+    });
+  }
+
+  int phase_;
+  int k_;
+  typename Part::Column v_;
+};
+
+/// Scales each column of `a`, notes how in `scalings`, and returns the largest entry's magnitude.
+template <Group G, class T, class Shape>
+COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Shape>& a, Scaling<Real<T>>* scalings) {
+  Magnitude largest = 0;
+  a.for_each_column(0, [&](int c) {
+    Magnitude size = 0;
+    a.for_each_row(0, [&](int r) { size = max(size, magnitude(a[c].row[r])); });
+    size = group.warp().reduce(Shape::row_lanes, size, Max{});
+    scalings[c] = column_scaling<Real<T>>(size);
+    a.for_each_row(0, [&](int r) { a[c].row[r] = a[c].row[r] * scalings[c].factor(); });
+    largest = max(largest, size);
+  });
+  return largest;
+}
+
+/// Puts this thread's column of a finished phase in LAPACK's format, with R at the caller's
+/// scale. Returns the magnitude of its largest entry of R.
+template <class T, class Shape>
+COVEY_DEVICE Magnitude finish_column(Fragment<T, Shape>& a, int phase, const Reflector<T>& h,
+                                     Real<T> unscale) {
+  const int top = phase * Shape::column_lanes;
+  const T diagonal = h.beta * unscale;
+  Magnitude largest = magnitude(diagonal);
+  a.for_each_row(0, [&](int r) {
+    T& entry = a[phase].row[r];
+    const bool surely_above = a.last_row(r) < top;
+    const bool surely_below = a.first_row(r) >= top + Shape::column_lanes;
+    if (surely_above || (!surely_below && a.row(r) < a.column(phase))) {
+      entry = entry * unscale;
+      largest = max(largest, magnitude(entry));
+    } else {
+      entry = surely_below || a.row(r) > a.column(phase) ? entry * h.tail_scale : diagonal;
+    }
+  });
+  return largest;
+}
+
+/// Leaves `a` in LAPACK's format after `steps` reflectors, whose coefficients go to `tau`. Each
+/// passes through its own column of `tile`, so one barrier per step is enough.
+template <Group G, class T, class Shape>
+COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T* tile, T* tau) {
+  using Part = Fragment<T, Shape>;
+  Scaling<Real<T>> scalings[Part::column_slots];
+  Extremes<Real<T>> extremes{.of_a = scale_columns(group, a, scalings)};
+
+  a.for_each_column(0, [&](int phase) {
+    const int top = phase * Shape::column_lanes;
+    Reflector<T> own{};
+    COVEY_UNROLL_BY(1)
+    for (int owner = 0; owner < Shape::column_lanes && top + owner < steps; ++owner) {
+      const int k = top + owner;
+      T* const pivot = tile + k * Part::leading;
+      if (a.column_lane() == owner) a.write(a[phase], pivot, top);
+      group.sync();  // Column k is published before any lane reads it.
+      ReflectorRows<T, Shape> v(a, pivot, phase, k);
+      const Reflector<T> h = reflector_for(pivot[k], v.norm2(group));
+      v.set_head(a, h.head);
+      v.apply(group, h.gain, a, k + 1);
+      if (a.column_lane() == owner) own = h;
+    }
+    extremes.of_r = max(extremes.of_r, finish_column(a, phase, own, scalings[phase].inverse()));
+    if (a.row_lane() == 0) tau[a.column(phase)] = own.tau;
+  });
+
+  const Status status = extremes.status(group, Shape::lanes);
+  if (status != Status::ok) {
+    a.assign([](int, int) { return not_a_number<T>(); });
+    if (a.row_lane() == 0) a.for_each_column(0, [&](int c) { tau[a.column(c)] = not_a_number<T>(); });
+  }
+  return status;
+}
+
+/// Sets `q` to the leading columns of the product of the reflectors in `tile`. Going backwards,
+/// reflector k meets only the corner from row and column k on. Nothing is written to shared
+/// memory, so there is no barrier.
+template <Group G, class T, class Shape>
+COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, int steps, Fragment<T, Shape>& q) {
+  using Part = Fragment<T, Shape>;
+  q.assign([](int i, int j) { return i == j ? T{1} : T{0}; });
+  COVEY_UNROLL
+  for (int phase = Part::column_slots - 1; phase >= 0; --phase) {
+    COVEY_UNROLL_BY(1)
+    for (int owner = Shape::column_lanes - 1; owner >= 0; --owner) {
+      const int k = phase * Shape::column_lanes + owner;
+      if (k >= steps) continue;
+      ReflectorRows<T, Shape> v(q, tile + k * Part::leading, phase, k);
+      v.set_head(q, 1);
+      v.apply(group, -tau[k], q, k);
+    }
+  }
+}
+
+}  // namespace covey::kernels
