@@ -1,0 +1,81 @@
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <future>
+#include <vector>
+
+#include "covey/covey.h"
+#include "tests/gpu/frame.h"
+#include "tests/support/suite.h"
+#include "tests/support/vendor.h"
+
+namespace covey::testing {
+namespace {
+
+using vendor::check;
+
+TEST_SUITE_BEGIN("gpu");
+
+auto make_stream() { return vendor::make<cudaStream_t, cudaStreamCreate, cudaStreamDestroy>(); }
+
+// The three sizes need no opt-in to shared memory, an opt-in, and a workspace.
+TEST_CASE("real time: a frame is captured in a graph, does nothing until launched, and replays") {
+  for (const int n : {6, 128, 256}) {
+    CAPTURE(n);
+    Frame frame(5, n);
+    const auto stream = make_stream();
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
+    frame(frame.executor(stream.get()));
+    check(cudaStreamEndCapture(stream.get(), &graph));
+    check(cudaGraphInstantiate(&replay, graph));
+    const std::vector<float> before = frame.take();
+    CHECK(before == std::vector<float>(before.size()));
+
+    frame(frame.executor());
+    const std::vector<float> direct = frame.take();
+    CHECK(direct != before);
+    for (int i = 0; i < 2; ++i) {
+      check(cudaGraphLaunch(replay, stream.get()));
+      CHECK(frame.take(stream.get()) == direct);
+    }
+    check(cudaGraphExecDestroy(replay));
+    check(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_CASE("real time: threads on their own streams get what one thread gets") {
+  const auto results = [](int n) {
+    Frame frame(3, n);
+    const auto stream = make_stream();
+    for (int i = 0; i < 4; ++i) frame(frame.executor(stream.get()));
+    return frame.take(stream.get());
+  };
+  const std::vector sizes{4, 16, 40, 120, 128, 140, 200, 256};
+  std::vector<std::future<std::vector<float>>> threads;
+  threads.reserve(sizes.size());
+  for (const int n : sizes) threads.push_back(std::async(std::launch::async, results, n));
+  for (std::size_t i = 0; i < sizes.size(); ++i) CHECK(threads[i].get() == results(sizes[i]));
+}
+
+TEST_EVERY_SCALAR("real time: small matrices need no workspace, and that of large ones is capped") {
+  const auto bytes = [](std::int64_t count, int m, int n) {
+    return workspace_bytes(Cuda{.kernel = target().kernel}, [&](const auto& on) {
+      const auto matrices = [&](int rows, int columns) { return row_major<T>(nullptr, count, rows, columns); };
+      const auto status = scalars<Status>(nullptr, count);
+      qr(on, matrices(m, n), matrices(m, m), matrices(m, n), status);
+      power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);
+    });
+  };
+  CHECK(bytes(1'000'000, 64, 32) == 0);
+  CHECK(bytes(1, 4096, 256) > 0);
+  CHECK(bytes(1, 4096, 256) < 2 * sizeof(T) * 4096 * 256);
+  CHECK(bytes(1'000'000, 4096, 256) == bytes(1000, 4096, 256));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace covey::testing

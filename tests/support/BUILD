@@ -1,0 +1,82 @@
+load("//bazel:cuda.bzl", "cuda_host_library", "if_cuda")
+load("//bazel:scalars.bzl", "per_scalar")
+
+package(default_visibility = ["//tests:__pkg__"])
+
+cc_library(
+    name = "batches",
+    hdrs = [
+        "batch.h",
+        "matrices.h",
+    ],
+    visibility = [
+        "//bench:__pkg__",
+        "//tests:__pkg__",
+    ],
+    deps = ["//lib"],
+)
+
+cuda_host_library(
+    name = "vendor",
+    hdrs = ["vendor.h"],
+    visibility = [
+        "//bench:__pkg__",
+        "//tests:__pkg__",
+    ],
+    deps = [
+        "//lib",
+        "@covey_cuda//:vendor_solvers",
+    ],
+)
+
+cc_library(
+    name = "support",
+    srcs = ["main.cc"],
+    hdrs = [
+        "host_launch.h",
+        "power_calls.h",
+        "qr_calls.h",
+        "suite.h",
+        "target.h",
+    ],
+    defines = if_cuda(["COVEY_WITH_CUDA"]),
+    deps = [
+        ":batches",
+        "//:covey",
+        "//kernels/group",
+        "@doctest",
+    ] + if_cuda(["//kernels/cuda:runtime"]),
+)
+
+# The kernels' own source on host threads. They move packets of entries through one pointer type
+# and single entries through another, hence no strict aliasing.
+[
+    cc_library(
+        name = name,
+        linkopts = sanitizer,
+        deps = per_scalar(
+            name = name,
+            srcs = [
+                "host_group.h",
+                "host_launch.cc",
+                "host_launch.h",
+            ],
+            copts = [
+                "-O1",
+                "-fno-strict-aliasing",
+            ] + sanitizer,
+            deps = [
+                "//kernels/cuda:power_plan",
+                "//kernels/cuda:qr_plan",
+            ],
+        ),
+    )
+    for name, sanitizer in {
+        "host_kernels": [],
+        "host_kernels_tsan": [
+            "-fsanitize=thread",
+            "-g1",
+            "-Wno-tsan",
+        ],
+    }.items()
+]

@@ -1,0 +1,98 @@
+// Runs each suite on its targets, and ends on one tally.
+//
+// `--on=TEXT` keeps the targets whose name holds TEXT. Every other option is doctest's.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+
+#include <array>
+#include <iostream>
+#include <span>
+#include <string_view>
+
+#include "covey/executor.h"
+#include "tests/support/target.h"
+
+namespace covey::testing {
+namespace {
+
+// The power iteration keeps some rows of a small matrix in 512 bytes, and nothing of a large one.
+constexpr std::array targets{
+    reference,
+    Target{"host-automatic", Machine::host_threads},
+    Target{"host-block", Machine::host_threads, Kernel::block},
+    Target{"host-global", Machine::host_threads, Kernel::block, 512},
+    Target{"gpu-automatic", Machine::gpu},
+    Target{"gpu-block", Machine::gpu, Kernel::block},
+    Target{"gpu-global", Machine::gpu, Kernel::block, 512},
+};
+
+struct Progress {
+  const Target* target = &reference;
+  unsigned passed = 0;
+  unsigned failed = 0;
+  unsigned skipped = 0;
+};
+
+Progress& progress() {
+  static Progress one;
+  return one;
+}
+
+class Tally : public doctest::IReporter {
+ public:
+  explicit Tally(const doctest::ContextOptions& /*options*/) {}
+
+  void report_query(const doctest::QueryData& query) override {
+    if (query.run_stats != nullptr) progress().skipped += query.run_stats->numTestCasesPassingFilters;
+  }
+  void test_run_end(const doctest::TestRunStats& stats) override {
+    progress().passed += stats.numTestCasesPassingFilters - stats.numTestCasesFailed;
+    progress().failed += stats.numTestCasesFailed;
+  }
+
+  void test_run_start() override {}
+  void test_case_start(const doctest::TestCaseData& /*test*/) override {}
+  void test_case_reenter(const doctest::TestCaseData& /*test*/) override {}
+  void test_case_end(const doctest::CurrentTestCaseStats& /*stats*/) override {}
+  void test_case_exception(const doctest::TestCaseException& /*exception*/) override {}
+  void subcase_start(const doctest::SubcaseSignature& /*subcase*/) override {}
+  void subcase_end() override {}
+  void log_assert(const doctest::AssertData& /*assertion*/) override {}
+  void log_message(const doctest::MessageData& /*message*/) override {}
+  void test_case_skipped(const doctest::TestCaseData& /*test*/) override {}
+};
+
+REGISTER_LISTENER("tally", 1, Tally);
+
+void run_suites(const Target& on, std::span<char*> arguments) {
+  const bool skips = on.machine == Machine::gpu && !gpu_name();
+  std::cout << "== " << on.name << (skips ? ": skipped, since there is no GPU" : "") << '\n';
+  progress().target = &on;
+  doctest::Context context(static_cast<int>(arguments.size()), arguments.data());
+  context.setOption("no-intro", true);
+  if (skips) context.setOption("count", true);
+  if (on.machine != Machine::gpu) context.addFilter("test-suite-exclude", "gpu");
+  if (on.machine != Machine::reference) context.addFilter("test-suite-exclude", "interface");
+  context.run();
+}
+
+}  // namespace
+
+const Target& target() { return *progress().target; }
+
+}  // namespace covey::testing
+
+int main(int argc, char** argv) {
+  using namespace covey::testing;
+  const std::span arguments(argv, argc);
+  std::string_view wanted;
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with("--on=")) wanted = argument.substr(argument.find('=') + 1);
+  }
+  for (const Target& on : targets) {
+    if (on.name.find(wanted) != std::string_view::npos) run_suites(on, arguments);
+  }
+  const auto [_, passed, failed, skipped] = progress();
+  std::cout << passed << " passed, " << failed << " failed, " << skipped << " skipped\n";
+  return failed > 0 || passed + skipped == 0 ? 1 : 0;
+}

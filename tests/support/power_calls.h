@@ -1,0 +1,87 @@
+// Power iteration as a function of a batch, and what its results must satisfy.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+#include "covey/covey.h"
+#include "tests/support/batch.h"
+#include "tests/support/matrices.h"
+#include "tests/support/suite.h"
+#include "tests/support/target.h"
+
+namespace covey::testing {
+
+/// The default tolerance is a ratio of 16. The rest is for the rounding in the kernels' own test.
+inline constexpr double power_limit = 20;
+
+template <class T>
+struct Dominant {
+  Batch<T> values;
+  Batch<T> vectors;
+  Batch<Status> status;
+  Batch<std::int32_t> iterations;
+  Batch<Real<T>> residuals;
+
+  Dominant select(const std::vector<std::int64_t>& numbers) const {
+    return {values.select(numbers), vectors.select(numbers), status.select(numbers),
+            iterations.select(numbers), residuals.select(numbers)};
+  }
+
+  friend bool identical(const Dominant& a, const Dominant& b) {
+    return identical(a.values, b.values) && identical(a.vectors, b.vectors) &&
+           identical(a.status, b.status) && identical(a.iterations, b.iterations) &&
+           identical(a.residuals, b.residuals);
+  }
+};
+
+/// An empty `start` stands for none.
+template <class T>
+Dominant<T> dominant(const Target& on, const Batch<T>& a,
+                     std::type_identity_t<PowerOptions<T>> options = {},
+                     const std::type_identity_t<Batch<T>>& start = {0, 0, 0},
+                     Layout layout = Layout::column_major) {
+  const std::int64_t count = a.count();
+  Dominant<T> out{{count, 1, 1, layout}, {count, a.rows(), 1, layout}, {count, 1, 1, layout},
+                  {count, 1, 1, layout}, {count, 1, 1, layout}};
+  const auto call = [&](auto given, auto first, auto iterations, auto residuals, auto... outputs) {
+    if (first.rows > 0) options.start = first;
+    options.iterations = iterations;
+    options.residuals = residuals;
+    power_iteration(on, given, outputs..., options);
+  };
+  with_views(on, call, a, start, out.iterations, out.residuals, out.values, out.vectors, out.status);
+  return out;
+}
+
+/// Each vector has unit length, and an entry of the largest magnitude that is real and positive.
+template <class T>
+bool in_standard_form(const Batch<T>& vectors) {
+  for (std::int64_t b = 0; b < vectors.count(); ++b) {
+    double length2 = 0;
+    double largest = 0;
+    double largest_positive = 0;
+    for (std::int64_t i = 0; i < vectors.rows(); ++i) {
+      const Wide x = vectors(b, i);
+      length2 += std::norm(x);
+      largest = std::max(largest, std::abs(x));
+      if (x.imag() == 0) largest_positive = std::max(largest_positive, x.real());
+    }
+    const bool unit = std::abs(std::sqrt(length2) - 1) < (4 + std::sqrt(vectors.rows())) * eps<T>;
+    if (!unit || largest_positive < largest * (1 - 8 * eps<T>)) return false;
+  }
+  return true;
+}
+
+template <class T>
+void check_eigenpairs(const Batch<T>& a, const Dominant<T>& found) {
+  CHECK(found.status.all_are(Status::ok));
+  CHECK(in_standard_form(found.vectors));
+  const Worst residual = eigenpair_residual(a.view(), found.values.view(), found.vectors.view());
+  CHECK_MESSAGE(residual.ratio < power_limit, "matrix ", residual.matrix);
+}
+
+}  // namespace covey::testing

@@ -1,0 +1,110 @@
+// A target is an executor that stands for any back end and tier, so that one compiled test
+// serves them all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <stdexcept>
+#include <type_traits>
+
+#include "covey/covey.h"
+#include "kernels/group/launch.h"
+#include "tests/support/batch.h"
+#include "tests/support/host_launch.h"
+
+#ifdef COVEY_WITH_CUDA
+#include "kernels/cuda/runtime.h"
+#endif
+
+namespace covey::testing {
+
+enum class Machine : std::uint8_t { reference, host_threads, gpu };
+
+struct Target {
+  std::string_view name;
+  Machine machine;
+  Kernel kernel = Kernel::automatic;
+  /// Stands in for the card's shared memory. Little of it sends matrices to global memory.
+  std::optional<std::size_t> shared_bytes{};
+
+  /// Host threads are some 10,000 times slower than the GPU's, and are given less to do.
+  template <class Amount>
+  Amount effort(Amount full, Amount on_host_threads) const {
+    return machine == Machine::host_threads ? on_host_threads : full;
+  }
+};
+
+inline constexpr Target reference{"reference", Machine::reference};
+
+/// The target on which the suites are being run.
+const Target& target();
+
+template <class Problem>
+void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
+#ifdef COVEY_WITH_CUDA
+  kernels::Card card = kernels::current_card(problem.function);
+  card.shared_bytes = on.shared_bytes.value_or(card.shared_bytes);
+  // Left uninitialised, for compute-sanitizer's initcheck.
+  const DeviceBuffer<std::byte> scratch(scratch_bytes_on(card, Cuda{.kernel = on.kernel}, problem));
+  run_on(card, Cuda{.workspace = {scratch.data(), scratch.size()}, .kernel = on.kernel}, problem);
+  kernels::check(cudaDeviceSynchronize(), problem.function, "finish the kernel");
+#else
+  detail::run(Cuda{}, problem);
+#endif
+}
+
+template <class Problem>
+void run(const Target& on, const Problem& problem) {
+  // Hopper's shared memory; and so few multiprocessors that a block takes several matrices.
+  const kernels::Card host_card{2, on.shared_bytes.value_or(std::size_t{226} * 1024)};
+  switch (on.machine) {
+    case Machine::reference: return detail::run(Reference{}, problem);
+    case Machine::host_threads: return run_on_host_threads(host_card, on.kernel, problem);
+    case Machine::gpu: return run_on_gpu(on, problem);
+  }
+}
+
+/// A batch where a target can reach it. `B` is const for an input.
+template <class B>
+class Mirror {
+ public:
+  Mirror(const Target& on, B& batch) : batch_(&batch), before_(batch) {
+    if (on.machine == Machine::gpu) device_.emplace(batch.storage());
+  }
+
+  auto view() const {
+    using Pointer = decltype(batch_->storage().data());
+    return device_ ? batch_->view_of(Pointer{device_->data()}) : batch_->view();
+  }
+
+  /// Brings an output back. Returns whether the call kept to what it may write.
+  bool finish() const {
+    auto after = *batch_;
+    if (device_) device_->download(after.storage());
+    if constexpr (std::is_const_v<B>) {
+      return after.guards_intact() && identical(after, before_);
+    } else {
+      *batch_ = after;
+      return after.guards_intact();
+    }
+  }
+
+ private:
+  B* batch_;
+  std::remove_const_t<B> before_;
+  std::optional<DeviceBuffer<typename decltype(before_.storage())::value_type>> device_;
+};
+
+/// Calls `operation(views...)` with each batch in the target's memory. Throws if it wrote to an
+/// input or to a guard.
+template <class Operation, class... Batches>
+void with_views(const Target& on, const Operation& operation, Batches&... batches) {
+  [&](const auto&... mirrors) {
+    operation(mirrors.view()...);
+    if (!(mirrors.finish() && ...)) throw std::logic_error("a call wrote outside its outputs");
+  }(Mirror(on, batches)...);
+}
+
+}  // namespace covey::testing

@@ -1,0 +1,62 @@
+// NVIDIA's libraries, by scalar type, for the tests and the benchmark. covey itself links neither.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+#include <complex>
+#include <memory>
+#include <source_location>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <type_traits>
+
+#include "covey/detail/scalar_types.h"
+
+namespace covey::vendor {
+
+/// Takes a status of the CUDA runtime, cuBLAS or cuSOLVER. All three call success 0.
+template <class Code>
+void check(Code code, std::source_location where = std::source_location::current()) {
+  if (code != Code{}) {
+    throw std::runtime_error(std::string(where.file_name()) + ":" + std::to_string(where.line()) +
+                             ": NVIDIA's library returned " + std::to_string(code));
+  }
+}
+
+/// The one of four that goes with T, in the order of BLAS's S, D, C and Z.
+template <class T, class... Choices>
+auto pick(Choices... choices) {
+  constexpr int index = 2 * detail::is_complex<T> + std::is_same_v<detail::Real<T>, double>;
+  return std::get<index>(std::tuple(choices...));
+}
+
+template <class T>
+using Scalar = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <class T>
+Scalar<T>* cast(T* data) {
+  return reinterpret_cast<Scalar<T>*>(data);
+}
+
+/// Owns what `Create` makes, such as a library handle, a stream or an event.
+template <class Handle, auto Create, auto Destroy>
+auto make() {
+  Handle handle = nullptr;
+  check(Create(&handle));
+  return std::unique_ptr<std::remove_pointer_t<Handle>, decltype(Destroy)>(handle, Destroy);
+}
+
+inline cublasHandle_t blas() {
+  static const auto handle = make<cublasHandle_t, cublasCreate, cublasDestroy>();
+  return handle.get();
+}
+
+inline cusolverDnHandle_t solver() {
+  static const auto handle = make<cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy>();
+  return handle.get();
+}
+
+}  // namespace covey::vendor
