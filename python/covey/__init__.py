@@ -1,0 +1,29 @@
+"""QR and power iteration on large batches of small matrices, for NumPy and CuPy arrays.
+
+An array's last two axes are a matrix, and any before them are batch axes. Work runs where the
+array lives, results are of its kind, and it is never modified. Every function also takes:
+
+check
+    Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
+    for the GPU: see the result's `status`, or look for NaN.
+backend
+    "cuda" or "eigen". The default is "cuda" for a CuPy array and "eigen" for a NumPy array.
+kernel
+    "block" forces the GPU's one-block-per-matrix kernels.
+threads
+    The most CPU threads to use. Eigen and the GPU use one.
+"""
+
+from covey._power import PowerResult, power_iteration
+from covey._qr import QRResult, RawQRResult, qr
+from covey._status import LinAlgError, Status
+
+__all__ = [
+    "LinAlgError",
+    "PowerResult",
+    "QRResult",
+    "RawQRResult",
+    "Status",
+    "power_iteration",
+    "qr",
+]

@@ -1,0 +1,49 @@
+"""Checks that come before anything is copied or allocated."""
+
+import operator
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+type Array = Any
+"""A NumPy or CuPy array."""
+
+_INT32_MAX = 2**31 - 1
+
+
+def working_dtype(name: str, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type in which an array is solved. As in numpy.linalg, integers become float64."""
+    if dtype.kind in "biu":
+        return np.dtype(np.float64)
+    if dtype.char not in "fdFD":
+        raise TypeError(
+            f"{name} has dtype {dtype}, but must be float32, float64, complex64, complex128 "
+            "or an integer type"
+        )
+    return np.dtype(dtype.char)
+
+
+def matrix_shape(name: str, a: Array, most_rows: int, most_columns: int) -> tuple[int, int]:
+    if a.ndim < 2:
+        raise np.linalg.LinAlgError(f"{name} has shape {a.shape}, but needs at least two axes")
+    rows, columns = a.shape[-2:]
+    if rows > most_rows or columns > most_columns:
+        raise ValueError(
+            f"{name} has {rows} rows and {columns} columns in its last two axes, but the limits "
+            f"are {most_rows} rows and {most_columns} columns"
+        )
+    return rows, columns
+
+
+def integer(name: str, value: SupportsIndex, least: int, most: int = _INT32_MAX) -> int:
+    if not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} is {value!r}, but must be an integer")
+    number = operator.index(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
+    return number
+
+
+def require_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}, but must be one of {choices}")

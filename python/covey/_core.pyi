@@ -1,0 +1,44 @@
+# Every array has the axes (batch, rows, columns), and comes by DLPack.
+import enum
+from collections.abc import Callable
+
+max_rows: int
+max_columns: int
+
+class Route(enum.Enum):
+    eigen = 0
+    cuda = 1
+    cuda_staged = 2
+
+class Kernel(enum.Enum):
+    auto = 0
+    block = 1
+
+class Executor:
+    def __init__(
+        self,
+        route: Route,
+        kernel: Kernel,
+        stream: int = 0,
+        allocate: Callable[[int], object] | None = None,
+    ) -> None: ...
+
+def gpu_name() -> str | None: ...
+def qr(executor: Executor, a: object, q: object, r: object, status: object, /) -> None: ...
+def qr_r(executor: Executor, a: object, r: object, status: object, /) -> None: ...
+def qr_in_place(executor: Executor, a: object, tau: object, status: object, /) -> None: ...
+def power_iteration(
+    executor: Executor,
+    a: object,
+    start: object,
+    eigenvalues: object,
+    eigenvectors: object,
+    iterations: object,
+    residuals: object,
+    status: object,
+    *,
+    tolerance: float | None,
+    max_iterations: int,
+    shift: complex,
+    phase_reference: int | None,
+) -> None: ...

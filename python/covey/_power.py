@@ -1,0 +1,111 @@
+"""Power iteration."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covey import _core
+from covey._arguments import Array, integer, matrix_shape, working_dtype
+from covey._sites import Backend, Kernel, Site, site_for
+from covey._status import raise_if_flagged
+
+
+class _Eigenpair(NamedTuple):
+    eigenvalue: Array
+    eigenvector: Array
+
+
+class PowerResult(_Eigenpair):
+    """Unpacks as `eigenvalue, eigenvector`."""
+
+    status: Array
+    iterations: Array
+    residual: Array
+
+
+def power_iteration(
+    a: Array,
+    *,
+    tol: float | None = None,
+    max_iterations: int = 1000,
+    start: Array | None = None,
+    shift: complex = 0,
+    phase_reference: int | None = None,
+    check: bool = True,
+    backend: Backend = None,
+    kernel: Kernel = "auto",
+    threads: int | None = None,
+) -> PowerResult:
+    """Finds each square matrix's eigenvalue of largest magnitude, and its unit eigenvector.
+
+    tol
+        Stop when `norm(a @ v - w * v) <= tol * norm(a)`. The default is 16 sqrt(n) eps. With 0,
+        run exactly `max_iterations` steps and flag nothing as unconverged.
+    start
+        Vectors (..., n) to start from, whose batch axes broadcast with those of `a`. One that is
+        zero or not finite gives way to the default. One that is all but orthogonal to the
+        dominant eigenvector can converge to another pair.
+    shift
+        Iterate on `a - shift * I`, to find the eigenvalue of `a` furthest from `shift`.
+    phase_reference
+        The entry of each eigenvector to make real and positive. By default, or where that entry
+        is zero, it is the largest.
+
+    n is at most 4,096. `help(covey)` explains the other arguments.
+    """
+    site = site_for(a, backend, kernel, threads)
+    with site.device:
+        a = site.asarray("a", a)
+        m, n = matrix_shape("a", a, _core.max_rows, _core.max_rows)
+        if m != n or n == 0:
+            raise np.linalg.LinAlgError(f"a is {m} x {n}, but must be square and at least 1 x 1")
+        dtype = working_dtype("a", a.dtype)
+        if tol is not None and not 0 <= tol < math.inf:
+            raise ValueError(f"tol is {tol}, but must be finite and not negative")
+        if complex(shift).imag != 0 and dtype.kind != "c":
+            raise TypeError(f"shift is {shift}, but a is real; make a complex")
+        if phase_reference is not None:
+            phase_reference = integer("phase_reference", phase_reference, -n, n - 1) % n
+        max_iterations = integer("max_iterations", max_iterations, 1)
+        start = _start_vectors(site, start, a.shape, dtype)
+        batch = start.shape[:-1]
+
+        value, vector = site.empty(batch, dtype), site.empty((*batch, n), dtype)
+        status, iterations = site.empty(batch, np.int32), site.empty(batch, np.int32)
+        residual = site.empty(batch, np.finfo(dtype).dtype)
+        site.run(
+            _core.power_iteration,
+            len(batch),
+            site.xp.broadcast_to(a.astype(dtype, copy=False), (*batch, n, n)),
+            *(start, value, vector, iterations, residual, status),
+            tolerance=None if tol is None else float(tol),
+            max_iterations=max_iterations,
+            shift=complex(shift),
+            phase_reference=phase_reference,
+        )
+
+        if check:
+            raise_if_flagged("power_iteration", status)
+        result = PowerResult(value[()], vector)
+        result.status, result.iterations, result.residual = status[()], iterations[()], residual[()]
+        return result
+
+
+def _start_vectors(site: Site, start: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Broadcasts `start` against matrices of `shape`. None becomes vectors of no entries."""
+    if start is None:
+        return site.empty((*shape[:-2], 0), dtype)
+    vectors = site.asarray("start", start)
+    if working_dtype("start", vectors.dtype).kind == "c" and dtype.kind != "c":
+        raise TypeError("start is complex, but a is real; make a complex")
+    if vectors.shape[-1:] != shape[-1:]:
+        raise ValueError(f"start has shape {vectors.shape}, but its last axis must be {shape[-1]}")
+    try:
+        common = np.broadcast_shapes(shape[:-1], vectors.shape)
+    except ValueError:
+        raise ValueError(
+            f"start has the batch axes {vectors.shape[:-1]}, which do not broadcast with "
+            f"a's {shape[:-2]}"
+        ) from None
+    return site.xp.broadcast_to(vectors.astype(dtype, copy=False), common)

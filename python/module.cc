@@ -1,0 +1,47 @@
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <cstdint>
+#include <exception>
+
+#include "covey/covey.h"
+#include "python/execute.h"
+#include "python/operations.h"
+
+namespace covey::python {
+namespace {
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const DeviceError& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  } catch (const Error& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  }
+}
+
+void bind(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  module.attr("max_rows") = detail::max_rows;
+  module.attr("max_columns") = detail::max_columns;
+  module.def("gpu_name", gpu_name);
+
+  nb::enum_<Route>(module, "Route")
+      .value("eigen", Route::eigen)
+      .value("cuda", Route::cuda)
+      .value("cuda_staged", Route::cuda_staged);
+  nb::enum_<Kernel>(module, "Kernel").value("auto", Kernel::automatic).value("block", Kernel::block);
+  nb::class_<Executor>(module, "Executor")
+      .def(nb::init<Route, Kernel, std::uintptr_t, nb::object>(), nb::arg("route"), nb::arg("kernel"),
+           nb::arg("stream") = 0, nb::arg("allocate") = nb::none());
+
+  bind_qr(module);
+  bind_power(module);
+}
+
+}  // namespace
+}  // namespace covey::python
+
+NB_MODULE(_core, module) { covey::python::bind(module); }

@@ -1,0 +1,44 @@
+// From DLPack arrays to views. The Python layer has given each array three axes.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <complex>
+#include <cstdint>
+#include <type_traits>
+
+#include "covey/view.h"
+
+namespace covey::python {
+
+namespace nb = nanobind;
+
+using Input = nb::ndarray<nb::ro, nb::ndim<3>>;
+using Output = nb::ndarray<nb::ndim<3>>;
+
+/// A view of const for an input. `Stored` is the element type that the array must have.
+template <class T, class Stored = T, class Array>
+auto view_of(const Array& array) {
+  if (array.dtype() != nb::dtype<Stored>()) throw nb::type_error("an array has the wrong dtype");
+  const auto extent = [&](int axis) { return static_cast<std::int64_t>(array.shape(axis)); };
+  using Element = std::conditional_t<Array::ReadOnly, const T, T>;
+  return strided(static_cast<Element*>(array.data()), extent(0), extent(1), extent(2),
+                 array.stride(0), array.stride(1), array.stride(2));
+}
+
+/// Calls `visit.operator()<T>()` with the scalar type of `array`.
+template <class Array, class Visit>
+void with_scalar_of(const Array& array, const Visit& visit) {
+  const auto attempt = [&]<class T>(T) {
+    const bool matches = array.dtype() == nb::dtype<T>();
+    if (matches) visit.template operator()<T>();
+    return matches;
+  };
+  if (!attempt(float{}) && !attempt(double{}) && !attempt(std::complex<float>{}) &&
+      !attempt(std::complex<double>{})) {
+    throw nb::type_error("an array is not float32, float64, complex64 or complex128");
+  }
+}
+
+}  // namespace covey::python

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import covey
+from covey import _core
+
+EYE = np.eye(3)
+# Would need 8 TB, if anything were copied before the limits are checked.
+VAST = np.broadcast_to(np.int8(1), (10**6, 10**6))
+
+
+@pytest.mark.parametrize("function", [covey.qr, covey.power_iteration])
+@pytest.mark.parametrize(
+    ("a", "options", "error", "message"),
+    [
+        (np.ones(3), {}, np.linalg.LinAlgError, "at least two axes"),
+        (VAST, {}, ValueError, "1000000 rows .* limits are 4096 rows"),
+        (EYE.astype(np.float16), {}, TypeError, "a has dtype float16"),
+        (EYE.astype(np.longdouble), {}, TypeError, "a has dtype"),
+        (EYE.astype(str), {}, TypeError, "a has dtype"),
+        (EYE, {"backend": "gpu"}, ValueError, "backend is 'gpu'"),
+        (EYE, {"backend": "cpu"}, RuntimeError, "no 'cpu' back end"),
+        (EYE, {"kernel": "warp"}, ValueError, "kernel is 'warp'"),
+        (EYE, {"kernel": "block"}, ValueError, "needs a CuPy array or backend='cuda'"),
+        (EYE, {"threads": 0}, ValueError, "threads is 0"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(function, a, options, error, message):
+    with pytest.raises(error, match=message):
+        function(a, **options)
+
+
+def test_an_unknown_mode_is_refused():
+    with pytest.raises(ValueError, match="mode is 'thin'"):
+        covey.qr(EYE, "thin")
+
+
+@pytest.mark.parametrize(
+    ("a", "options", "error", "message"),
+    [
+        (np.ones((2, 3)), {}, np.linalg.LinAlgError, "must be square"),
+        (np.ones((0, 0)), {}, np.linalg.LinAlgError, "at least 1 x 1"),
+        (EYE, {"tol": -1}, ValueError, "tol is -1"),
+        (EYE, {"tol": np.nan}, ValueError, "tol is nan"),
+        (EYE, {"max_iterations": 0}, ValueError, "max_iterations is 0"),
+        (EYE, {"max_iterations": 2**31}, ValueError, "max_iterations is 2147483648"),
+        (EYE, {"max_iterations": 1e3}, TypeError, "must be an integer"),
+        (EYE, {"shift": 1j}, TypeError, "a is real"),
+        (EYE, {"shift": np.inf}, ValueError, "shift is inf"),
+        (EYE, {"phase_reference": 3}, ValueError, "phase_reference is 3"),
+        (EYE, {"start": [1, 2]}, ValueError, "last axis must be 3"),
+        (EYE, {"start": [1j, 0, 0]}, TypeError, "start is complex"),
+        (np.ones((2, 3, 3)), {"start": EYE}, ValueError, "do not broadcast"),
+    ],
+)
+def test_a_wrong_power_option_names_its_cause(a, options, error, message):
+    with pytest.raises(error, match=message):
+        covey.power_iteration(a, **options)
+
+
+@pytest.mark.skipif(_core.gpu_name() is not None, reason="needs a machine with no GPU")
+def test_a_missing_gpu_is_an_error_and_not_a_substitute():
+    with pytest.raises(RuntimeError, match="cannot use a GPU"):
+        covey.qr(EYE, backend="cuda")
