@@ -22,9 +22,8 @@ using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
 
 template <class T>
 Matrix<T> read(View<const T> view, std::int64_t matrix) {
-  return Matrix<T>::NullaryExpr(view.rows, view.columns, [&](Eigen::Index i, Eigen::Index j) {
-    return view(matrix, i, j);
-  });
+  return Matrix<T>::NullaryExpr(view.rows, view.columns,
+                                [&](Eigen::Index i, Eigen::Index j) { return view(matrix, i, j); });
 }
 
 /// Writes the leading corner of `values` that `view` has room for.

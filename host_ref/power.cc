@@ -37,8 +37,9 @@ Vector<T> start_vector(const detail::PowerProblem<T>& problem, std::int64_t matr
     const Vector<T> given = read(problem.start, matrix);
     if (has_direction(given)) return unit(given);
   }
-  return unit<T>(Vector<T>::NullaryExpr(
-      problem.a.rows, [](Eigen::Index i) { return T(detail::default_start(static_cast<int>(i))); }));
+  return unit<T>(Vector<T>::NullaryExpr(problem.a.rows, [](Eigen::Index i) {
+    return T(detail::default_start(static_cast<int>(i)));
+  }));
 }
 
 template <class T>

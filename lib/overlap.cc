@@ -54,7 +54,8 @@ struct Footprint {
 bool addressable(const Argument& view) {
   double elements = 1;
   for (std::size_t i = 0; i < view.shape.size(); ++i) {
-    elements += std::abs(static_cast<double>(view.strides[i])) * static_cast<double>(view.shape[i] - 1);
+    elements +=
+        std::abs(static_cast<double>(view.strides[i])) * static_cast<double>(view.shape[i] - 1);
   }
   return elements * static_cast<double>(view.element_bytes) < most_bytes;
 }

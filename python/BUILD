@@ -22,7 +22,9 @@ copy_files(
     srcs = glob([
         "covey/*.py",
         "covey/*.pyi",
+    ]) + [
+        "_core.abi3.so",
         "covey/py.typed",
-    ]) + ["_core.abi3.so"],
+    ],
     directory = "package/covey",
 )

@@ -68,7 +68,8 @@ void execute(const Executor& chosen, const Call& call, const Views&... views) {
   Cuda gpu{.stream = reinterpret_cast<CUstream_st*>(chosen.stream), .kernel = chosen.kernel};
   const std::size_t bytes = workspace_bytes(gpu, [&](const auto& on) { call(on, views...); });
   if (chosen.route == Route::cuda) {
-    const auto scratch = bytes > 0 ? nb::cast<nb::ndarray<>>(chosen.allocate(bytes)) : nb::ndarray<>();
+    const auto scratch =
+        bytes > 0 ? nb::cast<nb::ndarray<>>(chosen.allocate(bytes)) : nb::ndarray<>();
     if (bytes > 0) gpu.workspace = {static_cast<std::byte*>(scratch.data()), bytes};
     const nb::gil_scoped_release unlocked;
     return call(gpu, views...);

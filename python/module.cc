@@ -32,10 +32,12 @@ void bind(nb::module_& module) {
       .value("eigen", Route::eigen)
       .value("cuda", Route::cuda)
       .value("cuda_staged", Route::cuda_staged);
-  nb::enum_<Kernel>(module, "Kernel").value("auto", Kernel::automatic).value("block", Kernel::block);
+  nb::enum_<Kernel>(module, "Kernel")
+      .value("auto", Kernel::automatic)
+      .value("block", Kernel::block);
   nb::class_<Executor>(module, "Executor")
-      .def(nb::init<Route, Kernel, std::uintptr_t, nb::object>(), nb::arg("route"), nb::arg("kernel"),
-           nb::arg("stream") = 0, nb::arg("allocate") = nb::none());
+      .def(nb::init<Route, Kernel, std::uintptr_t, nb::object>(), nb::arg("route"),
+           nb::arg("kernel"), nb::arg("stream") = 0, nb::arg("allocate") = nb::none());
 
   bind_qr(module);
   bind_power(module);

@@ -19,14 +19,16 @@ void power(const Executor& executor, const Input& a, const Input& start, const O
            const Output& status, std::optional<double> tolerance, int max_iterations,
            std::complex<double> shift, std::optional<int> phase_reference) {
   with_scalar_of(a, [&]<class T>() {
-    PowerOptions<T> options{.tolerance = tolerance, .max_iterations = max_iterations,
+    PowerOptions<T> options{.tolerance = tolerance,
+                            .max_iterations = max_iterations,
                             .phase_reference = phase_reference};
     if constexpr (detail::is_complex<T>) {
       options.shift = T(shift);
     } else {
       options.shift = static_cast<T>(shift.real());
     }
-    const auto call = [&](const auto& on, auto given, auto first, auto steps, auto errors, auto... outputs) {
+    const auto call = [&](const auto& on, auto given, auto first, auto steps, auto errors,
+                          auto... outputs) {
       if (first.rows > 0) options.start = first;
       options.iterations = steps;
       options.residuals = errors;

@@ -54,7 +54,8 @@ TEST_CASE_FIXTURE(Refused, "a wrong shape is refused with what it was and what w
 }
 
 TEST_CASE_FIXTURE(Refused, "a size past the limits is refused") {
-  CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 4097, 4), r, status), "limits are 4096 rows and 256 columns");
+  CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 4097, 4), r, status),
+                "limits are 4096 rows and 256 columns");
   CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 4, 257), r, status), "257 columns");
   a.rows = a.columns = 4097;
   CHECK_REFUSED(power({}), "limits are 4096 rows and 4096 columns");
@@ -64,8 +65,10 @@ TEST_CASE_FIXTURE(Refused, "an output that overlaps itself or another argument i
   CHECK_REFUSED(qr_r(Reference{}, a, a, status), "r overlaps a");
   CHECK_REFUSED(qr(Reference{}, a, q, row_major(q.data + 31, 2, 4, 4), status), "r overlaps q");
   CHECK_REFUSED(qr_in_place(Reference{}, a, vectors(a.data + 5, 2, 4), status), "tau overlaps a");
-  for (const auto [batch, row, column] : {std::array{0, 1, 4}, {16, 1, 3}, {15, 4, 1}, {16, 2, 2}}) {
-    CHECK_REFUSED(qr_r(Reference{}, a, strided(r.data, 2, 4, 4, batch, row, column), status), "overlap itself");
+  for (const auto [batch, row, column] :
+       {std::array{0, 1, 4}, {16, 1, 3}, {15, 4, 1}, {16, 2, 2}}) {
+    CHECK_REFUSED(qr_r(Reference{}, a, strided(r.data, 2, 4, 4, batch, row, column), status),
+                  "overlap itself");
   }
 }
 
@@ -84,7 +87,8 @@ TEST_CASE_FIXTURE(Refused, "an option out of range is refused") {
   CHECK_REFUSED(power({.phase_reference = -1}), "phase_reference is -1");
 }
 
-TEST_CASE_FIXTURE(Refused, "asking for a GPU that is not there is an error" * doctest::skip(gpu_name().has_value())) {
+TEST_CASE_FIXTURE(Refused, "asking for a GPU that is not there is an error" *
+                               doctest::skip(gpu_name().has_value())) {
   CHECK_THROWS_WITH_AS(qr_r(Cuda{}, a, r, status), Contains("cannot use a GPU"), DeviceError);
   CHECK_THROWS_AS(DeviceBuffer<float>(1), DeviceError);
 }

@@ -37,7 +37,8 @@ TEST_EVERY_SCALAR("power: finds the dominant pair at the edges of every size cla
     const auto a = with_clear_gap<T>(target().effort(35, n > 16 ? 1 : 3), n, turned);
     const Dominant<T> found = dominant(target(), a);
     check_eigenpairs(a, found);
-    CHECK(found.values.all([&](auto... at) { return std::abs(Wide(found.values(at...)) - turned) < 0.25; }));
+    CHECK(found.values.all(
+        [&](auto... at) { return std::abs(Wide(found.values(at...)) - turned) < 0.25; }));
     CHECK(difference(found.values, dominant(reference, a).values) < 2 * power_limit * std::sqrt(n));
   }
 }
@@ -90,9 +91,12 @@ TEST_EVERY_SCALAR("power: a result does not depend on its place, or on a slower 
     CAPTURE(n);
     const auto a = with_clear_gap<T>(2, n);
     auto moved = a.select({1, 0});
-    moved.assign([&](auto b, auto i, auto j) { return b == 0 ? T(i + j == n - 1 ? 1 : 0) : moved(b, i, j); });
+    moved.assign([&](auto b, auto i, auto j) {
+      return b == 0 ? T(i + j == n - 1 ? 1 : 0) : moved(b, i, j);
+    });
     const PowerOptions<T> options{.max_iterations = 40};
-    CHECK(identical(dominant(target(), moved, options).select({1}), dominant(target(), a, options).select({0})));
+    CHECK(identical(dominant(target(), moved, options).select({1}),
+                    dominant(target(), a, options).select({0})));
   }
 }
 
@@ -112,7 +116,8 @@ TEST_EVERY_SCALAR("power: a tie gives up, and keeps its last estimate") {
 
 TEST_EVERY_SCALAR("power: a tolerance of zero runs exactly the steps asked for") {
   const auto ones = Batch<T>(1, 2, 1).assign([](auto...) { return T(1); });
-  const Dominant<T> found = dominant(target(), diagonal<T>({2, 1}), {.tolerance = 0, .max_iterations = 3}, ones);
+  const Dominant<T> found =
+      dominant(target(), diagonal<T>({2, 1}), {.tolerance = 0, .max_iterations = 3}, ones);
   // Three steps lead from (1, 1) to (8, 1).
   CHECK(found.status(0) == Status::ok);
   CHECK(found.iterations(0) == 3);
@@ -124,7 +129,8 @@ TEST_EVERY_SCALAR("power: a tolerance of zero runs exactly the steps asked for")
 TEST_EVERY_SCALAR("power: it stops at the first step within the tolerance") {
   const auto a = diagonal<T>({4, 3});
   const Dominant<T> found = dominant(target(), a, {.tolerance = 1e-3});
-  const Dominant<T> earlier = dominant(target(), a, {.tolerance = 1e-3, .max_iterations = found.iterations(0) - 1});
+  const Dominant<T> earlier =
+      dominant(target(), a, {.tolerance = 1e-3, .max_iterations = found.iterations(0) - 1});
   CHECK((found.status(0) == Status::ok && found.residuals(0) <= 5e-3));
   CHECK((earlier.status(0) == Status::not_converged && earlier.residuals(0) > 5e-3));
 }
@@ -133,7 +139,8 @@ TEST_EVERY_SCALAR("power: a shift picks the far end, and the eigenvalue is still
   const auto a = diagonal<T>({-3, 1, 2, 3});
   CHECK(near(dominant(target(), a, {.shift = -2}).values(0), 3));
   CHECK(near(dominant(target(), a, {.shift = 2}).values(0), -3));
-  const Dominant<T> swamped = dominant(target(), a, {.max_iterations = 5, .shift = Limits<T>::max()});
+  const Dominant<T> swamped =
+      dominant(target(), a, {.max_iterations = 5, .shift = Limits<T>::max()});
   CHECK(swamped.status(0) == Status::not_converged);
   CHECK(in_standard_form(swamped.vectors));
 }
@@ -151,9 +158,10 @@ TEST_EVERY_SCALAR("power: a warm start of any length is used, and a useless one 
     CAPTURE(n);
     const auto a = with_clear_gap<T>(1, n).select({0, 0, 0, 0});
     const Dominant<T> cold = dominant(target(), a);
-    const std::array<Real<T>, 4> scales{Limits<T>::max(), Limits<T>::min() / Limits<T>::epsilon(), 0,
-                                        Limits<T>::quiet_NaN()};
-    const auto start = Batch<T>(4, n, 1).assign([&](auto b, auto i, auto) { return cold.vectors(b, i) * scales.at(b); });
+    const std::array<Real<T>, 4> scales{Limits<T>::max(), Limits<T>::min() / Limits<T>::epsilon(),
+                                        0, Limits<T>::quiet_NaN()};
+    const auto start = Batch<T>(4, n, 1).assign(
+        [&](auto b, auto i, auto) { return cold.vectors(b, i) * scales.at(b); });
     const Dominant<T> warm = dominant(target(), a, {}, start);
     check_eigenpairs(a, warm);
     CHECK(warm.iterations.select({0, 1}).all_are(1));
@@ -185,7 +193,8 @@ TEST_EVERY_SCALAR("power: the reference entry is real and positive, unless it is
     for (int j = 0; j < n; ++j) a(1, n - 1, j) = 0;
     const Dominant<T> found = dominant(target(), a, {.phase_reference = n - 1});
     CHECK((std::real(found.vectors(0, n - 1)) > 0 && std::imag(found.vectors(0, n - 1)) == 0));
-    CHECK(eigenpair_residual(a.view(), found.values.view(), found.vectors.view()).ratio < power_limit);
+    CHECK(eigenpair_residual(a.view(), found.values.view(), found.vectors.view()).ratio <
+          power_limit);
     CHECK(in_standard_form(found.vectors.select({1})));
   }
 }

@@ -18,7 +18,8 @@ std::vector<Extents> edge_shapes() {
                               {16, 16}, {17, 17}, {32, 32}, {33, 33}, {64, 16},  {64, 64},
                               {7, 1},   {1, 7},   {3, 40},  {65, 3},  {256, 32}, {257, 2}};
   if (target().effort(true, target().kernel == Kernel::automatic)) shapes.push_back({128, 128});
-  if (target().effort(true, false)) shapes.insert(shapes.end(), {{129, 129}, {240, 66}, {52, 127}, {256, 256}});
+  if (target().effort(true, false))
+    shapes.insert(shapes.end(), {{129, 129}, {240, 66}, {52, 127}, {256, 256}});
   return shapes;
 }
 
@@ -30,13 +31,15 @@ std::vector<Extents> some_shapes() {
 TEST_EVERY_SCALAR("qr: Q and R reproduce A at the edges of every size class") {
   for (const Extents shape : edge_shapes()) {
     CAPTURE(shape);
-    const auto a = noise<T>(target().effort(35, shape.rows > 16 ? 1 : 3), shape.rows, shape.columns);
+    const auto a =
+        noise<T>(target().effort(35, shape.rows > 16 ? 1 : 3), shape.rows, shape.columns);
     check_factors(a, factor(target(), a));
   }
 }
 
 TEST_EVERY_SCALAR("qr: the complete form has a square Q, and zeros below R") {
-  for (const Extents shape : {Extents{3, 2}, {7, 1}, {16, 10}, {33, 8}, {4, 9}, {target().effort(300, 70), 3}}) {
+  for (const Extents shape :
+       {Extents{3, 2}, {7, 1}, {16, 10}, {33, 8}, {4, 9}, {target().effort(300, 70), 3}}) {
     CAPTURE(shape);
     const auto a = noise<T>(2, shape.rows, shape.columns);
     check_factors(a, factor(target(), a, Form::complete));
@@ -97,8 +100,9 @@ TEST_EVERY_SCALAR("qr: any rank and any structure is ok") {
     const auto x = noise<T>(1, shape.rows, shape.columns);
     const auto a = Batch<T>(6, shape.rows, shape.columns).assign([&](auto b, auto i, auto j) {
       const T entry = x(0, i, j);
-      const std::array kinds{T(0), i == j ? entry : T(0), i <= j ? entry : T(0),
-                             j % 2 == 0 ? T(0) : entry, x(0, i, 0), T(1)};
+      const std::array kinds{
+          T(0), i == j ? entry : T(0), i <= j ? entry : T(0), j % 2 == 0 ? T(0) : entry, x(0, i, 0),
+          T(1)};
       return kinds.at(b);
     });
     check_factors(a, factor(target(), a));
@@ -109,8 +113,12 @@ TEST_EVERY_SCALAR("qr: columns at any scale, down to subnormal, are accurate") {
   for (const Extents shape : some_shapes()) {
     CAPTURE(shape);
     const Real<T> huge = Limits<T>::max() / static_cast<Real<T>>(4 * shape.rows);
-    const std::array<Real<T>, 6> scales{huge, Limits<T>::min(), std::sqrt(huge), 1,
-                                        std::sqrt(Limits<T>::min()), 64 * Limits<T>::denorm_min()};
+    const std::array<Real<T>, 6> scales{huge,
+                                        Limits<T>::min(),
+                                        std::sqrt(huge),
+                                        1,
+                                        std::sqrt(Limits<T>::min()),
+                                        64 * Limits<T>::denorm_min()};
     auto a = noise<T>(4, shape.rows, shape.columns);
     a.assign([&](auto b, auto i, auto j) {
       const std::array<std::int64_t, 4> which{0, 1, j, i};
@@ -129,11 +137,13 @@ TEST_EVERY_SCALAR("qr: a bad matrix is flagged, is all NaN, and harms no other")
     a(0, shape.rows - 1, shape.columns - 1) = Limits<T>::quiet_NaN();
     a(2, 0, 0) = narrow<T>({is_complex<T> ? 1 : -Limits<T>::infinity(), Limits<T>::infinity()});
     a(3, 0, 0) = a(3, 1, 0) = Limits<T>::max();
-    const std::array expected{Status::non_finite, Status::ok, Status::non_finite, Status::overflow, Status::ok};
+    const std::array expected{Status::non_finite, Status::ok, Status::non_finite, Status::overflow,
+                              Status::ok};
 
     const Factors<T> found = factor(target(), a);
     const Packed<T> packed = factor_in_place(target(), a);
-    for (int b = 0; b < 5; ++b) CHECK((found.status(b) == expected.at(b) && packed.status(b) == expected.at(b)));
+    for (int b = 0; b < 5; ++b)
+      CHECK((found.status(b) == expected.at(b) && packed.status(b) == expected.at(b)));
     for (const auto* output : {&found.q, &found.r, &packed.a, &packed.tau}) {
       CHECK(all_nan(output->select({0, 2, 3})));
     }
@@ -155,7 +165,8 @@ TEST_EVERY_SCALAR("qr: a result does not depend on its place in the batch") {
 }
 
 TEST_EVERY_SCALAR("qr: an empty batch or an empty matrix is ok") {
-  for (const auto [count, rows, columns] : {std::array{0, 4, 4}, {2, 0, 3}, {2, 3, 0}, {2, 0, 0}, {2, 300, 0}}) {
+  for (const auto [count, rows, columns] :
+       {std::array{0, 4, 4}, {2, 0, 3}, {2, 3, 0}, {2, 0, 0}, {2, 300, 0}}) {
     const Batch<T> a(count, rows, columns);
     const Factors<T> found = factor(target(), a, Form::complete);
     CHECK(found.status.all_are(Status::ok));

@@ -26,9 +26,11 @@ __global__ void __maxnreg__(Work::registers)
 }
 
 template <class Work>
-void enqueue(const char* function, Work work, Launch launch, std::byte* workspace, CUstream_st* stream) {
+void enqueue(const char* function, Work work, Launch launch, std::byte* workspace,
+             CUstream_st* stream) {
   std::array<void*, 3> parameters{&work, static_cast<void*>(&workspace), &launch.workspace_bytes};
-  launch_kernel(function, reinterpret_cast<const void*>(entry<Work>), parameters.data(), launch, stream);
+  launch_kernel(function, reinterpret_cast<const void*>(entry<Work>), parameters.data(), launch,
+                stream);
 }
 
 template <class Problem>
@@ -67,8 +69,8 @@ std::size_t scratch_bytes(const Cuda& executor, const Problem& problem) {
 }  // namespace covey::detail
 
 /// Emits the back end, and with it the kernels, for one problem type.
-#define COVEY_CUDA_BACKEND(Problem)                                                       \
-  template void covey::detail::run(const Cuda&, const Problem&);                          \
-  template std::size_t covey::detail::scratch_bytes(const Cuda&, const Problem&);         \
-  template void covey::kernels::run_on(const Card&, const Cuda&, const Problem&);         \
+#define COVEY_CUDA_BACKEND(Problem)                                               \
+  template void covey::detail::run(const Cuda&, const Problem&);                  \
+  template std::size_t covey::detail::scratch_bytes(const Cuda&, const Problem&); \
+  template void covey::kernels::run_on(const Card&, const Cuda&, const Problem&); \
   template std::size_t covey::kernels::scratch_bytes_on(const Card&, const Cuda&, const Problem&)

@@ -16,7 +16,8 @@ namespace covey {
 std::optional<std::string> gpu_name() {
   int device = 0;
   cudaDeviceProp properties{};
-  if (cudaGetDevice(&device) == cudaSuccess && cudaGetDeviceProperties(&properties, device) == cudaSuccess) {
+  if (cudaGetDevice(&device) == cudaSuccess &&
+      cudaGetDeviceProperties(&properties, device) == cudaSuccess) {
     return properties.name;
   }
   static_cast<void>(cudaGetLastError());  // That there is no GPU is the answer, and no error.
@@ -40,7 +41,8 @@ void DeviceFree::operator()(void* memory) const noexcept {
 }
 
 void device_copy(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
-  kernels::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "DeviceBuffer", "copy");
+  kernels::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "DeviceBuffer",
+                 "copy");
   kernels::check(cudaStreamSynchronize(stream), "DeviceBuffer", "finish the stream's work");
 }
 

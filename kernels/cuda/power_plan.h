@@ -72,7 +72,8 @@ void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, c
 /// Calls `go(kernel, launch)` once.
 template <class T, class Go>
 void plan(const detail::PowerProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
-  if (allowed == Kernel::block || !PowerClasses<T>::template choose<RegisterPower>(problem, card, go)) {
+  if (allowed == Kernel::block ||
+      !PowerClasses<T>::template choose<RegisterPower>(problem, card, go)) {
     plan_block_tier(problem, card, go);
   }
 }

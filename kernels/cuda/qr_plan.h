@@ -65,7 +65,8 @@ void plan_block_tier(const detail::QrProblem<T>& problem, const Card& card, cons
   // The width alone decides the order of the sums, so every form of QR gives the same bits.
   const int width = std::clamp(static_cast<int>(std::bit_floor(rows / 8U)), 1, warp_size);
   const int threads = threads_for(width * std::max(columns, q_columns));
-  QrLayout<T> layout{rows, columns, width, leading_dimension<T>(rows, width), std::min(q_columns, threads / width)};
+  QrLayout<T> layout{rows, columns, width, leading_dimension<T>(rows, width),
+                     std::min(q_columns, threads / width)};
 
   QrLayout<T> narrowed = layout;
   while (narrowed.bytes() > card.shared_bytes && narrowed.panel_columns > warp_size / width) {

@@ -61,7 +61,8 @@ void require_reachable(const char* function, std::span<const Argument> arguments
            ", which the current GPU cannot reach; call cudaSetDevice first");
     }
     if (attribute(function, cudaDevAttrPageableMemoryAccess) == 0) {
-      fail(function, view.name, " is in host memory that the GPU cannot reach; use device, "
+      fail(function, view.name,
+           " is in host memory that the GPU cannot reach; use device, "
            "managed or pinned memory");
     }
   }
@@ -77,22 +78,26 @@ std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch
   const std::size_t needed = workspace_needed(launch);
   if (needed == 0) return nullptr;
   if (gpu.workspace.size() < needed) {
-    fail(function, "the executor's workspace has ", gpu.workspace.size(), " bytes, but this call needs ",
-         needed, "; see covey::workspace_bytes");
+    fail(function, "the executor's workspace has ", gpu.workspace.size(),
+         " bytes, but this call needs ", needed, "; see covey::workspace_bytes");
   }
-  const Argument workspace{"workspace", vectors(gpu.workspace.data(), 1, static_cast<std::int64_t>(needed))};
-  for (const Argument& view : arguments) detail::require_sound_memory(function, std::array{view, workspace});
+  const Argument workspace{"workspace",
+                           vectors(gpu.workspace.data(), 1, static_cast<std::int64_t>(needed))};
+  for (const Argument& view : arguments)
+    detail::require_sound_memory(function, std::array{view, workspace});
   require_reachable(function, {&workspace, 1});
 
   void* start = gpu.workspace.data();
   std::size_t room = needed;
-  return static_cast<std::byte*>(std::align(memory_alignment, needed - memory_alignment, start, room));
+  return static_cast<std::byte*>(
+      std::align(memory_alignment, needed - memory_alignment, start, room));
 }
 
 void launch_kernel(const char* function, const void* entry, void** parameters, const Launch& launch,
                    CUstream_st* stream) {
   if (launch.blocks > max_blocks) {
-    fail(function, "the batch needs ", launch.blocks, " blocks, but a launch has at most ", max_blocks);
+    fail(function, "the batch needs ", launch.blocks, " blocks, but a launch has at most ",
+         max_blocks);
   }
   if (launch.shared_bytes > default_shared_bytes) {
     // Always the card's limit, so that calls from other threads cannot lower it under this one.

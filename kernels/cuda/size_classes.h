@@ -14,7 +14,8 @@ template <class... Shapes>
 struct SizeClasses {
   /// Calls `go(kernel, launch)` for the first class that holds the problem and fits the card.
   /// Returns whether there was one.
-  template <template <class, class> class RegisterKernel, template <class> class Problem, class T, class Go>
+  template <template <class, class> class RegisterKernel, template <class> class Problem, class T,
+            class Go>
   static bool choose(const Problem<T>& problem, const Card& card, const Go& go) {
     const auto attempt = [&](const auto& kernel) {
       const bool fits = kernel.fits() && kernel.launch().shared_bytes <= card.shared_bytes;

@@ -75,7 +75,8 @@ COVEY_DEVICE V reduce(G group, int width, V value, Combine combine) {
   if (group.warp().rank() == 0) mailbox.from_warp[group.rank() / warp_size] = value;
   group.sync();  // Every warp has posted its value before any reads them.
   value = mailbox.from_warp[0];
-  for (int warp = 1; warp < width / warp_size; ++warp) value = combine(value, mailbox.from_warp[warp]);
+  for (int warp = 1; warp < width / warp_size; ++warp)
+    value = combine(value, mailbox.from_warp[warp]);
   group.sync();  // Every warp has read the mailbox before the next reduction posts to it.
   return value;
 }

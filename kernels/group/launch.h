@@ -1,7 +1,8 @@
 // What passes between a kernel and whoever launches it.
 //
 // A kernel is a struct that holds its problem and is called as `kernel(group, place)` by every
-// thread. It states `registers`, its budget per thread, and `one_warp`, whether its group is a warp.
+// thread. It states `registers`, its budget per thread, and `one_warp`, whether its group is a
+// warp.
 #pragma once
 
 #include <algorithm>

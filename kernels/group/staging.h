@@ -24,8 +24,8 @@ class Staging {
   static constexpr int stride = (ceil_div(tile_size + Vectors * vector_size, spread) | 1) * spread;
 
   template <int Entries>
-  using StackOf = Stack<T, Shape::matrices,
-                        clamp(warp_size / ceil_power_of_two(Entries), 1, Shape::matrices)>;
+  using StackOf =
+      Stack<T, Shape::matrices, clamp(warp_size / ceil_power_of_two(Entries), 1, Shape::matrices)>;
 
  public:
   static constexpr Launch launch(std::int64_t batch) {

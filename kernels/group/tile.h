@@ -44,7 +44,8 @@ template <Group G, class Visit>
 COVEY_DEVICE void for_each_column(G group, int width, int rows, int columns, Visit visit) {
   const int lane = group.warp().rank();
   const int shift = log2_of(width);
-  for (int first = (group.rank() - lane) >> shift; first < columns; first += group.size() >> shift) {
+  for (int first = (group.rank() - lane) >> shift; first < columns;
+       first += group.size() >> shift) {
     const int column = first + (lane >> shift);
     visit(min(column, columns - 1), Share{lane & (width - 1), width, column < columns ? rows : 0});
   }

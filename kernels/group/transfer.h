@@ -71,7 +71,8 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Stack<T, Matrices, Abrea
 /// Copies into shared memory, with all of a thread's loads in flight at once.
 template <Group G, class T, int Matrices, int Abreast>
 COVEY_DEVICE void fetch(G group, View<const T> from, Stack<T, Matrices, Abreast> to) {
-  for_each_entry(group, from, to, [&](const T& global, T& local, int, int) { group.fetch(local, global); });
+  for_each_entry(group, from, to,
+                 [&](const T& global, T& local, int, int) { group.fetch(local, global); });
   group.await_fetches();
 }
 

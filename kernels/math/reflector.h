@@ -37,7 +37,8 @@ COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
   } else {
     tail_scale = reciprocal(head);
   }
-  const Reflector<T> reflector{beta, -head * inverse_beta, tail_scale, head, tail_scale * inverse_beta};
+  const Reflector<T> reflector{beta, -head * inverse_beta, tail_scale, head,
+                               tail_scale * inverse_beta};
   const Reflector<T> identity{real(alpha), 0, 0, 0, 0};
   const bool already_reduced = tail2 == 0 && imag(alpha) == 0;
   return already_reduced || norm2 < Format<R>::least_square ? identity : reflector;

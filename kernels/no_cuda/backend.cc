@@ -19,11 +19,14 @@ namespace {
 
 }  // namespace
 
-void* device_allocate(std::size_t /*count*/, std::size_t /*element_bytes*/) { refuse("DeviceBuffer"); }
+void* device_allocate(std::size_t /*count*/, std::size_t /*element_bytes*/) {
+  refuse("DeviceBuffer");
+}
 
 void DeviceFree::operator()(void* /*memory*/) const noexcept {}
 
-void device_copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/, CUstream_st* /*stream*/) {
+void device_copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/,
+                 CUstream_st* /*stream*/) {
   refuse("DeviceBuffer");
 }
 

@@ -66,9 +66,10 @@ class BlockSystem {
   /// A lane scales just the entries that it will read, so no barrier is needed.
   COVEY_DEVICE void scale_matrix(Real<T> factor) {
     factor_ = factor;
-    for_each_column(group_, layout_.resident_width, layout_.n, resident_.columns, [&](int i, Share share) {
-      share.for_each_row(0, [&](int j) { resident_(j, i) = resident_(j, i) * factor; });
-    });
+    for_each_column(
+        group_, layout_.resident_width, layout_.n, resident_.columns, [&](int i, Share share) {
+          share.for_each_row(0, [&](int j) { resident_(j, i) = resident_(j, i) * factor; });
+        });
   }
 
   template <class Value>

@@ -32,7 +32,9 @@ struct Estimate {
   int iterations;
   Status status;
 
-  COVEY_DEVICE bool has_numbers() const { return status == Status::ok || status == Status::not_converged; }
+  COVEY_DEVICE bool has_numbers() const {
+    return status == Status::ok || status == Status::not_converged;
+  }
 };
 
 /// Makes x a unit vector: the given one, at whatever scale, or else the default.
@@ -45,8 +47,10 @@ COVEY_DEVICE void prepare_start(System& system, int n) {
   const auto given2 = system.template fold<R>(
       [&](R sum, int, T x, T) { return add_abs2(sum, x * factor); }, Plus{});
   const bool usable = is_finite<R>(size) && given2 > 0;
-  system.update([&](int i, T x, T) { return usable ? x * factor : T(i < n ? detail::default_start(i) : 0); });
-  const auto length2 = system.template fold<R>([](R sum, int, T x, T) { return add_abs2(sum, x); }, Plus{});
+  system.update(
+      [&](int i, T x, T) { return usable ? x * factor : T(i < n ? detail::default_start(i) : 0); });
+  const auto length2 =
+      system.template fold<R>([](R sum, int, T x, T) { return add_abs2(sum, x); }, Plus{});
   const R inverse_length = root(length2).inverse;
   system.update([&](int, T x, T) { return x * inverse_length; });
 }
@@ -67,7 +71,8 @@ COVEY_DEVICE void advance(System& system, T shift, bool frozen) {
 template <class T>
 COVEY_DEVICE T scaled_shift(T shift, Real<T> factor) {
   const auto most = power_of_two<Real<T>>(Format<Real<T>>::headroom);
-  return from_parts<T>(clamp(real(shift) * factor, -most, most), clamp(imag(shift) * factor, -most, most));
+  return from_parts<T>(clamp(real(shift) * factor, -most, most),
+                       clamp(imag(shift) * factor, -most, most));
 }
 
 /// Iterates from the system's x, and leaves the eigenvector there.
@@ -78,7 +83,8 @@ COVEY_DEVICE Estimate<T> iterate(G group, System& system, const detail::PowerPro
       [](Magnitude most, T a) { return max(most, magnitude(a)); }, Max{});
   const Scaling<R> scaling(size);
   system.scale_matrix(scaling.factor());
-  const auto norm2 = system.template fold_matrix<R>([](R sum, T a) { return add_abs2(sum, a); }, Plus{});
+  const auto norm2 =
+      system.template fold_matrix<R>([](R sum, T a) { return add_abs2(sum, a); }, Plus{});
   const R bound = problem.tolerance * std::sqrt(norm2);
   const T shift = scaled_shift(problem.shift, scaling.factor());
   const bool tests = problem.tolerance > 0;
@@ -94,7 +100,8 @@ COVEY_DEVICE Estimate<T> iterate(G group, System& system, const detail::PowerPro
     system.multiply();
     const bool last = step == problem.max_iterations;
     if (last || (tests && step > 0)) {
-      value = system.template fold<T>([](T sum, int, T x, T z) { return add_product(sum, conj(x), z); }, Plus{});
+      value = system.template fold<T>(
+          [](T sum, int, T x, T z) { return add_product(sum, conj(x), z); }, Plus{});
       residual2 = system.template fold<R>(
           [&](R sum, int, T x, T z) { return add_abs2(sum, add_product(z, -value, x)); }, Plus{});
       if (!done) iterations = step;
@@ -107,7 +114,8 @@ COVEY_DEVICE Estimate<T> iterate(G group, System& system, const detail::PowerPro
   value = value * scaling.inverse();
   const bool representable = is_finite<R>(magnitude(value));
   if (!is_finite<R>(size) || !representable) {
-    return {not_a_number<T>(), not_a_number<R>(), 0, is_finite<R>(size) ? Status::overflow : Status::non_finite};
+    return {not_a_number<T>(), not_a_number<R>(), 0,
+            is_finite<R>(size) ? Status::overflow : Status::non_finite};
   }
   return {value, std::sqrt(residual2) * scaling.inverse(), iterations,
           done || !tests ? Status::ok : Status::not_converged};
@@ -123,12 +131,16 @@ COVEY_DEVICE void power_iteration(G group, System& system, const detail::PowerPr
   const Estimate<T> estimate = iterate(group, system, problem);
 
   const auto anchor = system.template fold<Anchor<T>>(
-      [&](Anchor<T> best, int i, T x, T) { return max(best, Anchor<T>::candidate(i, x, problem.phase_reference)); },
+      [&](Anchor<T> best, int i, T x, T) {
+        return max(best, Anchor<T>::candidate(i, x, problem.phase_reference));
+      },
       Max{});
   const T turn = anchor.turn();
   if (!in_batch) return;
   system.visit_once([&](int i, T x) {
-    if (i < n) problem.eigenvectors(matrix, i) = estimate.has_numbers() ? anchor.turned(i, x, turn) : not_a_number<T>();
+    if (i < n)
+      problem.eigenvectors(matrix, i) =
+          estimate.has_numbers() ? anchor.turned(i, x, turn) : not_a_number<T>();
     if (i > 0) return;
     problem.eigenvalues(matrix) = estimate.value;
     problem.status(matrix) = estimate.status;

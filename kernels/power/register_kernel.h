@@ -24,9 +24,8 @@ class RegisterSystem {
   template <class V, class Step, class Combine>
   COVEY_DEVICE V fold_matrix(Step step, Combine combine) const {
     V so_far{};
-    a_.for_each_column(0, [&](int c) {
-      a_.for_each_row(0, [&](int r) { so_far = step(so_far, a_[c].row[r]); });
-    });
+    a_.for_each_column(
+        0, [&](int c) { a_.for_each_row(0, [&](int r) { so_far = step(so_far, a_[c].row[r]); }); });
     return reduce(group_, Shape::lanes, so_far, combine);
   }
 

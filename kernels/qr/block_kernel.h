@@ -65,7 +65,8 @@ struct BlockQr {
     if constexpr (Where == Home::shared) {
       fetch(group, from, stack_of(to));
     } else {
-      for_each_entry(group, from, stack_of(to), [](const T& given, T& own, int, int) { own = given; });
+      for_each_entry(group, from, stack_of(to),
+                     [](const T& given, T& own, int, int) { own = given; });
     }
   }
 
@@ -73,7 +74,8 @@ struct BlockQr {
   COVEY_DEVICE void store_q(G group, Tile<T> factors, const T* tau, T* scratch, View<T> q) const {
     const auto columns = static_cast<int>(q.columns);
     for (int first = 0; first < columns; first += layout.panel_columns) {
-      const Tile<T> panel{scratch, layout.rows, min(layout.panel_columns, columns - first), layout.leading};
+      const Tile<T> panel{scratch, layout.rows, min(layout.panel_columns, columns - first),
+                          layout.leading};
       if (first > 0) group.sync();  // The last panel has been stored before this one is begun.
       form_q(group, layout.width, factors, tau, first, panel);
       group.sync();  // The panel is final before other threads read it.

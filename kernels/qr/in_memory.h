@@ -103,7 +103,8 @@ COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
   const Status status = extremes.status(group, group.size());
   if (status != Status::ok) {
     assign(group, width, a, [](int, int) { return not_a_number<T>(); });
-    for (int k = group.rank(); k < min(a.rows, a.columns); k += group.size()) tau[k] = not_a_number<T>();
+    for (int k = group.rank(); k < min(a.rows, a.columns); k += group.size())
+      tau[k] = not_a_number<T>();
   }
   return status;
 }

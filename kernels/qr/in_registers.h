@@ -44,12 +44,14 @@ class ReflectorRows {
     Part::for_each_column(phase_, [&](int c) {
       // Bottom up, so that only the end of each sum has to wait for the head.
       T dot = 0;
-      Part::for_each_row(top(), [&](int r) { dot = add_product(dot, conj(v_.row[r]), a[c].row[r]); });
+      Part::for_each_row(top(),
+                         [&](int r) { dot = add_product(dot, conj(v_.row[r]), a[c].row[r]); });
       weight[c] = gain * team_sum(group, Shape::row_lanes, dot);
     });
     Part::for_each_column(phase_, [&](int c) {
       if (c == phase_ && a.column(c) < first_column) return;
-      Part::for_each_row(top(), [&](int r) { a[c].row[r] = add_product(a[c].row[r], v_.row[r], weight[c]); });
+      Part::for_each_row(
+          top(), [&](int r) { a[c].row[r] = add_product(a[c].row[r], v_.row[r], weight[c]); });
     });
   }
 
@@ -136,7 +138,8 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
   const Status status = extremes.status(group, Shape::lanes);
   if (status != Status::ok) {
     a.assign([](int, int) { return not_a_number<T>(); });
-    if (a.row_lane() == 0) a.for_each_column(0, [&](int c) { tau[a.column(c)] = not_a_number<T>(); });
+    if (a.row_lane() == 0)
+      a.for_each_column(0, [&](int c) { tau[a.column(c)] = not_a_number<T>(); });
   }
   return status;
 }

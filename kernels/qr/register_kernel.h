@@ -19,7 +19,8 @@ struct RegisterQr {
   detail::QrProblem<T> problem;
 
   bool fits() const {
-    return problem.a.rows <= Shape::rows && max(problem.a.columns, problem.q.columns) <= Shape::columns;
+    return problem.a.rows <= Shape::rows &&
+           max(problem.a.columns, problem.q.columns) <= Shape::columns;
   }
 
   Launch launch() const { return Stage::launch(problem.a.batch); }
@@ -33,7 +34,8 @@ struct RegisterQr {
     Fragment<T, Shape> a(group.rank());
     stage.load(group, problem.a, a);
     const Status status = householder_qr(group, a, steps, stage.tile(), tau);
-    if (stage.in_batch() && group.rank() % Shape::lanes == 0) problem.status(stage.matrix()) = status;
+    if (stage.in_batch() && group.rank() % Shape::lanes == 0)
+      problem.status(stage.matrix()) = status;
 
     group.sync();  // The last pivot column has been read before the factors overwrite it.
     a.store(stage.tile());

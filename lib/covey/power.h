@@ -60,7 +60,8 @@ void check_power_options(const char* function, const PowerOptions<T>& options, s
 template <class R>
 R power_tolerance(std::optional<double> asked, std::int64_t n) {
   using Limits = std::numeric_limits<R>;
-  const double tolerance = asked.value_or(16 * std::sqrt(static_cast<double>(n)) * Limits::epsilon());
+  const double tolerance =
+      asked.value_or(16 * std::sqrt(static_cast<double>(n)) * Limits::epsilon());
   return tolerance == 0 ? 0 : static_cast<R>(std::clamp<double>(tolerance, Limits::min(), 1));
 }
 
@@ -92,21 +93,21 @@ void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigen
   if (options.residuals) require_length({"residuals", *options.residuals}, 1);
   detail::check_power_options(function, options, a.rows);
 
-  detail::submit(executor,
-                 detail::PowerProblem<T>{
-                     .function = function,
-                     .a = a,
-                     .start = options.start.value_or(View<const T>{}),
-                     .eigenvalues = eigenvalues,
-                     .eigenvectors = eigenvectors,
-                     .iterations = options.iterations.value_or(View<std::int32_t>{}),
-                     .residuals = options.residuals.value_or(View<R>{}),
-                     .status = status,
-                     .shift = options.shift,
-                     .tolerance = detail::power_tolerance<R>(options.tolerance, a.rows),
-                     .max_iterations = options.max_iterations,
-                     .phase_reference = options.phase_reference.value_or(detail::no_phase_reference),
-                 });
+  detail::submit(
+      executor, detail::PowerProblem<T>{
+                    .function = function,
+                    .a = a,
+                    .start = options.start.value_or(View<const T>{}),
+                    .eigenvalues = eigenvalues,
+                    .eigenvectors = eigenvectors,
+                    .iterations = options.iterations.value_or(View<std::int32_t>{}),
+                    .residuals = options.residuals.value_or(View<R>{}),
+                    .status = status,
+                    .shift = options.shift,
+                    .tolerance = detail::power_tolerance<R>(options.tolerance, a.rows),
+                    .max_iterations = options.max_iterations,
+                    .phase_reference = options.phase_reference.value_or(detail::no_phase_reference),
+                });
 }
 
 }  // namespace covey

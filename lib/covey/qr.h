@@ -32,8 +32,10 @@ void qr_in_place(const Executor& executor, View<T> a, View<T> tau, View<Status> 
   constexpr const char* function = "qr_in_place";
   const std::int64_t k = detail::check_qr(function, {"a", a}, status);
   detail::require_shape(function, {"tau", tau}, {a.batch, k, 1}, {"a", a});
-  detail::submit(executor, detail::QrProblem<T>{.function = function, .a = a, .r = a, .tau = tau,
-                                                .status = status, .in_place = true});
+  detail::submit(
+      executor,
+      detail::QrProblem<T>{
+          .function = function, .a = a, .r = a, .tau = tau, .status = status, .in_place = true});
 }
 
 /// Writes A = QR. The shape of `q` chooses the form: reduced, with `q` m x k and `r` k x n, or
@@ -45,8 +47,8 @@ void qr(const Executor& executor, detail::Input<T> a, View<T> q, View<T> r, View
   const std::int64_t inner = q.columns == a.rows ? a.rows : k;
   detail::require_shape(function, {"q", q}, {a.batch, a.rows, inner}, {"a", a});
   detail::require_shape(function, {"r", r}, {a.batch, inner, a.columns}, {"a", a});
-  detail::submit(executor,
-                 detail::QrProblem<T>{.function = function, .a = a, .q = q, .r = r, .status = status});
+  detail::submit(executor, detail::QrProblem<T>{
+                               .function = function, .a = a, .q = q, .r = r, .status = status});
 }
 
 /// Writes only R, which is k x n.
@@ -55,7 +57,8 @@ void qr_r(const Executor& executor, detail::Input<T> a, View<T> r, View<Status> 
   constexpr const char* function = "qr_r";
   const std::int64_t k = detail::check_qr(function, {"a", a}, status);
   detail::require_shape(function, {"r", r}, {a.batch, k, a.columns}, {"a", a});
-  detail::submit(executor, detail::QrProblem<T>{.function = function, .a = a, .r = r, .status = status});
+  detail::submit(executor,
+                 detail::QrProblem<T>{.function = function, .a = a, .r = r, .status = status});
 }
 
 }  // namespace covey

@@ -27,8 +27,8 @@ struct View {
 
   /// The `count` matrices from number `first` on.
   COVEY_HOST_DEVICE View slice(std::int64_t first, std::int64_t count) const {
-    return {data + first * batch_stride, count, rows, columns, batch_stride, row_stride,
-            column_stride};
+    return {
+        data + first * batch_stride, count, rows, columns, batch_stride, row_stride, column_stride};
   }
 
   /// The same memory with rows and columns exchanged. Nothing is conjugated.

@@ -92,7 +92,9 @@ def power_iteration(
         return result
 
 
-def _start_vectors(site: Site, start: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+def _start_vectors(
+    site: Site, start: object, shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> Array:
     """Broadcasts `start` against matrices of `shape`. None becomes vectors of no entries."""
     if start is None:
         return site.empty((*shape[:-2], 0), dtype)

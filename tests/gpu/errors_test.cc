@@ -28,18 +28,21 @@ struct Boastful {
 
 TEST_CASE("classic fault 3: a launch that fails throws (CUDA error)") {
   Frame frame(1, 256);
-  CHECK_THROWS_WITH_AS(frame(Boastful{}), Contains("covey::qr_r: cannot launch the kernel"), DeviceError);
+  CHECK_THROWS_WITH_AS(frame(Boastful{}), Contains("covey::qr_r: cannot launch the kernel"),
+                       DeviceError);
   const std::vector<float> results = frame.take();
   CHECK(results == std::vector<float>(results.size()));
   CHECK_NOTHROW(frame(frame.executor()));
 }
 
 TEST_CASE("classic fault 4: a failure to allocate or to write memory is not ignored (CUDA error)") {
-  CHECK_THROWS_WITH_AS(DeviceBuffer<float>(std::size_t{1} << 50), Contains("cudaErrorMemoryAllocation"), DeviceError);
+  CHECK_THROWS_WITH_AS(DeviceBuffer<float>(std::size_t{1} << 50),
+                       Contains("cudaErrorMemoryAllocation"), DeviceError);
   const DeviceBuffer<float> one(1);
   const std::vector<float> zeros(std::size_t{1} << 24);
-  CHECK_THROWS_WITH_AS(detail::device_copy(one.data(), zeros.data(), sizeof(float) * zeros.size(), nullptr),
-                       Contains("cannot copy"), DeviceError);
+  CHECK_THROWS_WITH_AS(
+      detail::device_copy(one.data(), zeros.data(), sizeof(float) * zeros.size(), nullptr),
+      Contains("cannot copy"), DeviceError);
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
@@ -56,8 +59,8 @@ TEST_CASE("errors: memory that the GPU cannot use is refused") {
   const DeviceBuffer<Status> status(1);
   const std::vector<float> host{3, 4, 0, 1};
   const auto call = [&](const void* a) {
-    qr_r(Cuda{}, column_major(static_cast<const float*>(a), 1, 2, 2), column_major(r.data(), 1, 2, 2),
-         scalars(status.data(), 1));
+    qr_r(Cuda{}, column_major(static_cast<const float*>(a), 1, 2, 2),
+         column_major(r.data(), 1, 2, 2), scalars(status.data(), 1));
   };
   const DeviceBuffer<std::byte> bytes(32);
   CHECK_THROWS_WITH_AS(call(bytes.data() + 1), Contains("needs a multiple of 4 bytes"), Error);

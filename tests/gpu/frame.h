@@ -21,7 +21,9 @@ class Frame {
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
 
   Cuda executor(CUstream_st* stream = nullptr) const {
-    return {.stream = stream, .workspace = {scratch_.data(), scratch_.size()}, .kernel = target().kernel};
+    return {.stream = stream,
+            .workspace = {scratch_.data(), scratch_.size()},
+            .kernel = target().kernel};
   }
 
   template <class Executor>

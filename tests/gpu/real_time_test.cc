@@ -63,7 +63,9 @@ TEST_CASE("real time: threads on their own streams get what one thread gets") {
 TEST_EVERY_SCALAR("real time: small matrices need no workspace, and that of large ones is capped") {
   const auto bytes = [](std::int64_t count, int m, int n) {
     return workspace_bytes(Cuda{.kernel = target().kernel}, [&](const auto& on) {
-      const auto matrices = [&](int rows, int columns) { return row_major<T>(nullptr, count, rows, columns); };
+      const auto matrices = [&](int rows, int columns) {
+        return row_major<T>(nullptr, count, rows, columns);
+      };
       const auto status = scalars<Status>(nullptr, count);
       qr(on, matrices(m, n), matrices(m, m), matrices(m, n), status);
       power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);

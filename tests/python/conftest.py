@@ -1,9 +1,8 @@
 """Runs a test that takes `site` on each kind of array and back end."""
 
+import covey
 import numpy as np
 import pytest
-
-import covey
 from covey import _core
 
 

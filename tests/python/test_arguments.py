@@ -1,7 +1,6 @@
+import covey
 import numpy as np
 import pytest
-
-import covey
 from covey import _core
 
 EYE = np.eye(3)

@@ -1,7 +1,6 @@
+import covey
 import numpy as np
 import pytest
-
-import covey
 
 
 def test_work_is_ordered_on_the_current_stream(cupy, noise):

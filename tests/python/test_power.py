@@ -1,7 +1,6 @@
+import covey
 import numpy as np
 import pytest
-
-import covey
 
 
 def covariances(noise, shape, dtype):

@@ -1,9 +1,8 @@
 import pickle
 
+import covey
 import numpy as np
 import pytest
-
-import covey
 
 
 def parts(result):

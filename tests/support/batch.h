@@ -16,8 +16,8 @@ namespace covey::testing {
 
 enum class Layout : std::uint8_t { column_major, row_major, batch_last, gapped, reversed };
 
-inline constexpr std::array every_layout{Layout::column_major, Layout::row_major, Layout::batch_last,
-                                         Layout::gapped, Layout::reversed};
+inline constexpr std::array every_layout{Layout::column_major, Layout::row_major,
+                                         Layout::batch_last, Layout::gapped, Layout::reversed};
 
 template <class T>
 bool same_bits(const T& a, const T& b) {
@@ -29,7 +29,8 @@ template <class T>
 class Batch {
  public:
   /// Every entry starts as poison: huge but finite, so that it is neither a result nor a flag.
-  Batch(std::int64_t count, std::int64_t rows, std::int64_t columns, Layout layout = Layout::column_major)
+  Batch(std::int64_t count, std::int64_t rows, std::int64_t columns,
+        Layout layout = Layout::column_major)
       : shape_(shape_for(count, rows, columns, layout)),
         storage_(2 * guard + count * rows * columns * (layout == Layout::gapped ? 8 : 1), poison()),
         origin_(layout == Layout::reversed ? storage_.size() - guard - 1 : guard) {}
@@ -41,7 +42,9 @@ class Batch {
   View<T> view() { return view_of(storage_.data()); }
   View<const T> view() const { return view_of(storage_.data()); }
   T& operator()(std::int64_t b, std::int64_t i = 0, std::int64_t j = 0) { return view()(b, i, j); }
-  T operator()(std::int64_t b, std::int64_t i = 0, std::int64_t j = 0) const { return view()(b, i, j); }
+  T operator()(std::int64_t b, std::int64_t i = 0, std::int64_t j = 0) const {
+    return view()(b, i, j);
+  }
 
   /// The matrices and their guards; and the same view of a copy of those.
   std::span<T> storage() { return storage_; }
@@ -111,11 +114,16 @@ class Batch {
 
   static View<T> shape_for(std::int64_t count, std::int64_t m, std::int64_t n, Layout layout) {
     switch (layout) {
-      case Layout::column_major: return {nullptr, count, m, n, m * n, 1, m};
-      case Layout::row_major: return {nullptr, count, m, n, m * n, n, 1};
-      case Layout::batch_last: return {nullptr, count, m, n, 1, count, count * m};
-      case Layout::gapped: return {nullptr, count, m, n, 8 * m * n, 4 * n, 2};
-      case Layout::reversed: return {nullptr, count, m, n, -m * n, -n, -1};
+      case Layout::column_major:
+        return {nullptr, count, m, n, m * n, 1, m};
+      case Layout::row_major:
+        return {nullptr, count, m, n, m * n, n, 1};
+      case Layout::batch_last:
+        return {nullptr, count, m, n, 1, count, count * m};
+      case Layout::gapped:
+        return {nullptr, count, m, n, 8 * m * n, 4 * n, 2};
+      case Layout::reversed:
+        return {nullptr, count, m, n, -m * n, -n, -1};
     }
     return {};
   }

@@ -141,7 +141,8 @@ class HostWarp : public HostThread {
       values[distance] = std::bit_cast<V>(words);
     }
     for (int distance = 1; distance < width; distance *= 2) {
-      for (int i = 0; i < width; i += 2 * distance) values[i] = combine(values[i], values[i + distance]);
+      for (int i = 0; i < width; i += 2 * distance)
+        values[i] = combine(values[i], values[i + distance]);
     }
     return values[0];
   }

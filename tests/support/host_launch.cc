@@ -85,7 +85,9 @@ void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Proble
   });
 }
 
-template void run_on_host_threads(const kernels::Card&, Kernel, const detail::QrProblem<COVEY_SCALAR>&);
-template void run_on_host_threads(const kernels::Card&, Kernel, const detail::PowerProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::QrProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::PowerProblem<COVEY_SCALAR>&);
 
 }  // namespace covey::testing

@@ -43,7 +43,8 @@ class Tally : public doctest::IReporter {
   explicit Tally(const doctest::ContextOptions& /*options*/) {}
 
   void report_query(const doctest::QueryData& query) override {
-    if (query.run_stats != nullptr) progress().skipped += query.run_stats->numTestCasesPassingFilters;
+    if (query.run_stats != nullptr)
+      progress().skipped += query.run_stats->numTestCasesPassingFilters;
   }
   void test_run_end(const doctest::TestRunStats& stats) override {
     progress().passed += stats.numTestCasesPassingFilters - stats.numTestCasesFailed;

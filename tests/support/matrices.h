@@ -37,7 +37,9 @@ template <class T>
 Batch<T> noise(std::int64_t count, std::int64_t rows, std::int64_t columns) {
   std::mt19937_64 random((count * 8191 + rows) * 8191 + columns);
   std::uniform_real_distribution<double> part(-1, 1);
-  return Batch<T>(count, rows, columns).assign([&](auto...) { return narrow<T>({part(random), part(random)}); });
+  return Batch<T>(count, rows, columns).assign([&](auto...) {
+    return narrow<T>({part(random), part(random)});
+  });
 }
 
 /// Noise with a diagonal so heavy that the factors, and their signs, are insensitive to rounding.
@@ -61,7 +63,8 @@ Batch<T> with_clear_gap(std::int64_t count, std::int64_t n, Wide dominant = 1) {
     for (std::int64_t j = 0; j < n; ++j) {
       for (std::int64_t i = 0; i < n; ++i) {
         const Wide projector = Wide(a(b, i, n)) * std::conj(Wide(a(b, j, n))) / length2;
-        result(b, i, j) = narrow<T>(dominant * projector + Wide(a(b, i, j)) / (8.0 * static_cast<double>(n)));
+        result(b, i, j) =
+            narrow<T>(dominant * projector + Wide(a(b, i, j)) / (8.0 * static_cast<double>(n)));
       }
     }
   }
@@ -77,7 +80,9 @@ Batch<T> hermitian_part(const Batch<T>& a) {
 
 template <class T>
 Batch<T> identity(std::int64_t count, std::int64_t rows, std::int64_t columns) {
-  return Batch<T>(count, rows, columns).assign([](auto, auto i, auto j) { return T(i == j ? 1 : 0); });
+  return Batch<T>(count, rows, columns).assign([](auto, auto i, auto j) {
+    return T(i == j ? 1 : 0);
+  });
 }
 
 /// The first `rows` rows, with zeros below the diagonal.
@@ -103,7 +108,9 @@ Batch<T> product_of_reflectors(const Batch<T>& packed, const Batch<T>& tau) {
       }
     }
   }
-  return Batch<T>(q.count(), m, q.columns()).assign([&](auto... at) { return narrow<T>(q(at...)); });
+  return Batch<T>(q.count(), m, q.columns()).assign([&](auto... at) {
+    return narrow<T>(q(at...));
+  });
 }
 
 /// The largest difference, in units of eps times the largest expected entry. NaN stays NaN.

@@ -45,15 +45,19 @@ Dominant<T> dominant(const Target& on, const Batch<T>& a,
                      const std::type_identity_t<Batch<T>>& start = {0, 0, 0},
                      Layout layout = Layout::column_major) {
   const std::int64_t count = a.count();
-  Dominant<T> out{{count, 1, 1, layout}, {count, a.rows(), 1, layout}, {count, 1, 1, layout},
-                  {count, 1, 1, layout}, {count, 1, 1, layout}};
+  Dominant<T> out{{count, 1, 1, layout},
+                  {count, a.rows(), 1, layout},
+                  {count, 1, 1, layout},
+                  {count, 1, 1, layout},
+                  {count, 1, 1, layout}};
   const auto call = [&](auto given, auto first, auto iterations, auto residuals, auto... outputs) {
     if (first.rows > 0) options.start = first;
     options.iterations = iterations;
     options.residuals = residuals;
     power_iteration(on, given, outputs..., options);
   };
-  with_views(on, call, a, start, out.iterations, out.residuals, out.values, out.vectors, out.status);
+  with_views(on, call, a, start, out.iterations, out.residuals, out.values, out.vectors,
+             out.status);
   return out;
 }
 

@@ -50,7 +50,8 @@ Factors<T> factor(const Target& on, const Batch<T>& a, Form form = Form::reduced
 }
 
 template <class T>
-Packed<T> factor_in_place(const Target& on, const Batch<T>& a, Layout layout = Layout::column_major) {
+Packed<T> factor_in_place(const Target& on, const Batch<T>& a,
+                          Layout layout = Layout::column_major) {
   Packed<T> out{a.in(layout),
                 {a.count(), std::min(a.rows(), a.columns()), 1, layout},
                 {a.count(), 1, 1, layout}};

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <stdexcept>
+#include <string_view>
 #include <type_traits>
 
 #include "covey/covey.h"
@@ -60,9 +60,12 @@ void run(const Target& on, const Problem& problem) {
   // Hopper's shared memory; and so few multiprocessors that a block takes several matrices.
   const kernels::Card host_card{2, on.shared_bytes.value_or(std::size_t{226} * 1024)};
   switch (on.machine) {
-    case Machine::reference: return detail::run(Reference{}, problem);
-    case Machine::host_threads: return run_on_host_threads(host_card, on.kernel, problem);
-    case Machine::gpu: return run_on_gpu(on, problem);
+    case Machine::reference:
+      return detail::run(Reference{}, problem);
+    case Machine::host_threads:
+      return run_on_host_threads(host_card, on.kernel, problem);
+    case Machine::gpu:
+      return run_on_gpu(on, problem);
   }
 }
 

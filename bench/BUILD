@@ -1,0 +1,36 @@
+load("//bazel:cuda.bzl", "cuda_host_library", "cuda_library", "if_cuda")
+
+cuda_host_library(
+    name = "device_header",
+    hdrs = ["device.h"],
+    deps = ["//tests/support:vendor"],
+)
+
+cuda_library(
+    name = "device",
+    srcs = ["device.cu"],
+    deps = [":device_header"],
+)
+
+[
+    cc_binary(
+        name = name,
+        srcs = glob(
+            [
+                "*.cc",
+                "*.h",
+            ],
+            exclude = ["device.h"],
+        ),
+        copts = ["-O1"],
+        # A bundle keeps Google Benchmark's library there.
+        linkopts = ["-Wl,-rpath,$$ORIGIN/lib"],
+        deps = [
+            ":device",
+            "//:covey",
+            "//tests/support:batches",
+            "@benchmark",
+        ],
+    )
+    for name in if_cuda(["bench"])
+]

@@ -1,0 +1,60 @@
+// A cell is one thing to time: an operation at one type, shape and batch.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "covey/executor.h"
+
+namespace covey::bench {
+
+inline constexpr auto operation_names = std::to_array<std::string_view>({"qr", "power"});
+inline constexpr auto type_names = std::to_array<std::string_view>({"f32", "c64", "f64", "c128"});
+
+struct Extents {
+  int rows;
+  int columns;
+
+  std::string name() const { return std::to_string(rows) + "x" + std::to_string(columns); }
+  bool operator==(const Extents&) const = default;
+};
+
+/// The batch that stands for 128 MiB of matrices, which no cache holds.
+inline constexpr std::int64_t large = 0;
+
+struct Cell {
+  std::string operation;
+  std::string type;
+  Extents shape;
+  std::int64_t batch = large;
+  bool row_major = false;
+  Kernel kernel = Kernel::automatic;
+  std::filesystem::path variant{};  ///< A kernel to time in place of covey's own choice.
+
+  /// Such as "qr/c64/64x16/large", then "/row", "/block" and the variant where those apply.
+  std::string name() const;
+  bool operator==(const Cell&) const = default;
+};
+
+/// What the user asked for. A list that is empty leaves the choice to the standard table.
+struct Request {
+  std::vector<std::string> operations;
+  std::vector<std::string> types;
+  std::vector<Extents> shapes;
+  std::vector<std::int64_t> batches;
+  std::vector<bool> row_major;
+  std::vector<Kernel> kernels;
+  std::filesystem::path variants;  ///< The folder that tools/tune.py wrote, if any.
+};
+
+std::vector<Cell> cells_for(const Request& request);
+
+/// The speed-up over the baseline that covey aims at, for a cell of the standard table.
+std::optional<double> target_for(const Cell& cell);
+
+}  // namespace covey::bench

@@ -1,0 +1,144 @@
+// Runs one Google Benchmark per cell, and prints a line for each as it ends.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <limits>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "bench/cell.h"
+#include "bench/options.h"
+#include "bench/timing.h"
+#include "bench/trial.h"
+#include "covey/covey.h"
+
+namespace covey::bench {
+namespace {
+
+std::unique_ptr<Trial> trial_for(const Cell& cell) {
+  static const std::map<std::string, decltype(&qr_trial)> makers{{"qr", qr_trial},
+                                                                 {"power", power_trial}};
+  return makers.at(cell.operation)(cell);
+}
+
+/// Every time is in ns per matrix.
+benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
+  const auto trial = trial_for(cell);
+  const auto time = [&](const Contender& contender) {
+    return median_ns([&](std::uint64_t seed) { trial->refill(seed); }, contender.run) /
+           static_cast<double>(contender.matrices);
+  };
+  const Contender ours = trial->covey();
+  const double covey = time(ours);
+  trial->verify(0);
+
+  // The kernels of one cell share its baseline, which takes far longer than they do.
+  static std::map<std::string, double> baselines;
+  const Cell plain{cell.operation, cell.type, cell.shape, cell.batch, cell.row_major};
+  const auto [entry, is_new] =
+      baselines.emplace(plain.name(), std::numeric_limits<double>::infinity());
+  double& baseline = entry->second;
+  if (is_new) {
+    for (const Contender& rival : trial->rivals()) baseline = std::min(baseline, time(rival));
+  }
+
+  const auto matrices = static_cast<double>(ours.matrices);
+  const Work work = trial->work();
+  return {{"matrices", matrices},
+          {"covey_ns", covey},
+          {"baseline_ns", baseline},
+          {"copy_ns", copy_ns(static_cast<std::int64_t>(work.input_bytes * matrices)) / matrices},
+          {"speedup", baseline / covey},
+          {"target", target_for(cell).value_or(0)},
+          {"ceiling_share", ceilings.floor_ns(work) / covey}};
+}
+
+class Lines : public benchmark::BenchmarkReporter {
+ public:
+  explicit Lines(std::size_t cells) : cells_(cells) {}
+
+  bool any_failed() const { return any_failed_; }
+
+  bool ReportContext(const Context& /*context*/) override {
+    std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey", "baseline",
+                "copy", "speed-up", "target", "ceiling");
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    const Run& run = runs.front();
+    std::printf("%4zu/%-4zu %-32s ", ++done_, cells_, run.run_name.function_name.c_str());
+    if (run.skipped != 0) {
+      any_failed_ = true;
+      std::printf("%s\n", run.skip_message.c_str());
+    } else {
+      print(run.counters);
+    }
+    std::fflush(stdout);
+  }
+
+ private:
+  static void print(const benchmark::UserCounters& counters) {
+    const auto of = [&](const char* name) { return counters.at(name).value; };
+    // A cell that runs at nearly the speed of a copy has no more to give.
+    const bool is_short = of("speedup") < of("target") && of("covey_ns") > 1.5 * of("copy_ns");
+    std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"), of("copy_ns"),
+                of("speedup"));
+    if (of("target") > 0) {
+      std::printf("%7g", of("target"));
+    } else {
+      std::printf("%7s", "");
+    }
+    std::printf(" %7.0f%%%s\n", 100 * of("ceiling_share"), is_short ? "  short" : "");
+  }
+
+  std::size_t cells_;
+  std::size_t done_ = 0;
+  bool any_failed_ = false;
+};
+
+int run(const std::vector<Cell>& cells) {
+  const auto card = gpu_name();
+  if (!card) throw std::runtime_error("there is no GPU to time");
+  const Ceilings ceilings = Ceilings::measure();
+  std::printf("%s: %.0f GB/s, %.0f GFLOP/s in single precision and %.0f in double\n", card->c_str(),
+              ceilings.bytes_per_ns, ceilings.single_flops_per_ns, ceilings.double_flops_per_ns);
+  benchmark::AddCustomContext("gpu", *card);
+
+  for (const Cell& cell : cells) {
+    const auto body = [=](benchmark::State& state) {
+      for ([[maybe_unused]] auto once : state) {
+        try {
+          state.counters = measure(cell, ceilings);
+          state.SetIterationTime(1e-9 * state.counters["covey_ns"] * state.counters["matrices"]);
+        } catch (const std::exception& error) {
+          state.SkipWithError(error.what());
+        }
+      }
+    };
+    benchmark::RegisterBenchmark(cell.name(), body)->UseManualTime()->Iterations(1);
+  }
+  Lines lines(cells.size());
+  return benchmark::RunSpecifiedBenchmarks(&lines) == 0 || lines.any_failed() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace covey::bench
+
+int main(int argc, char** argv) {
+  using namespace covey::bench;
+  benchmark::Initialize(&argc, argv, [] { std::fputs(usage, stdout); });
+  try {
+    return run(cells_for(parse_options(argc, argv)));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bench: %s\n", error.what());
+    return 2;
+  }
+}

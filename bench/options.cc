@@ -1,0 +1,103 @@
+#include "bench/options.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <ranges>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/cell.h"
+#include "covey/detail/arguments.h"
+
+namespace covey::bench {
+namespace {
+
+[[noreturn]] void refuse(std::string_view text, const std::string& wanted) {
+  throw std::invalid_argument("'" + std::string(text) + "' is not " + wanted);
+}
+
+int positive(std::string_view text) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || number < 1)
+    refuse(text, "a number from 1 to 2^31 - 1");
+  return number;
+}
+
+std::string one_of(std::string_view text, std::span<const std::string_view> choices) {
+  if (std::ranges::find(choices, text) != choices.end()) return std::string(text);
+  std::string wanted = "one of";
+  for (const std::string_view choice : choices) wanted.append(" ").append(choice);
+  refuse(text, wanted);
+}
+
+bool is_second(std::string_view text, std::array<std::string_view, 2> choices) {
+  return one_of(text, choices) == choices[1];
+}
+
+void add_shapes(std::string_view text, std::vector<Extents>& shapes) {
+  if (const std::size_t x = text.find('x'); x != std::string_view::npos) {
+    shapes.push_back({positive(text.substr(0, x)), positive(text.substr(x + 1))});
+  } else {
+    const std::size_t dots = text.find("..");
+    const int first = positive(text.substr(0, dots));
+    const int last = dots == std::string_view::npos ? first : positive(text.substr(dots + 2));
+    if (last < first || last > detail::max_rows) refuse(text, "a size or rising range up to 4096");
+    for (int n = first; n <= last; ++n) shapes.push_back({n, n});
+  }
+}
+
+void add(int option, std::string_view item, Request& request) {
+  switch (option) {
+    case 'o':
+      return request.operations.push_back(one_of(item, operation_names));
+    case 't':
+      return request.types.push_back(one_of(item, type_names));
+    case 's':
+      return add_shapes(item, request.shapes);
+    case 'b':
+      return request.batches.push_back(item == "large" ? large : positive(item));
+    case 'v':
+      request.variants = item;
+      return;
+    case 'l':
+      return request.row_major.push_back(is_second(item, {"column", "row"}));
+    default:
+      return request.kernels.push_back(is_second(item, {"auto", "block"}) ? Kernel::block
+                                                                          : Kernel::automatic);
+  }
+}
+
+}  // namespace
+
+Request parse_options(int argc, char** argv) {
+  static constexpr auto options = std::to_array<option>({
+      {"op", required_argument, nullptr, 'o'},
+      {"type", required_argument, nullptr, 't'},
+      {"shape", required_argument, nullptr, 's'},
+      {"batch", required_argument, nullptr, 'b'},
+      {"layout", required_argument, nullptr, 'l'},
+      {"kernel", required_argument, nullptr, 'k'},
+      {"variants", required_argument, nullptr, 'v'},
+      {},
+  });
+  Request request;
+  for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
+    if (found == '?') throw std::invalid_argument("see --help");
+    if (*optarg == '\0') refuse("", "a value");
+    for (const auto item : std::views::split(std::string_view(optarg), ',')) {
+      add(found, {item.begin(), item.end()}, request);
+    }
+  }
+  if (optind < argc) refuse(argv[optind], "an option; see --help");
+  return request;
+}
+
+}  // namespace covey::bench

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bench/cell.h"
+
+namespace covey::bench {
+
+inline constexpr const char* usage = R"(usage: bench [OPTIONS]
+
+Times covey beside NVIDIA's routines and a plain copy, and checks the results that it timed.
+With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
+
+  --op      qr, power
+  --type    f32, c64, f64, c128
+  --shape   N for a square, MxN, or FIRST..LAST for every square between
+  --batch   a number of matrices, or "large" for 128 MiB of them
+  --layout  column (the default), row
+  --kernel  auto (the default), block
+
+  --variants=FOLDER        time the kernels that tools/tune.py built, beside the default
+  --benchmark_out=FILE     also write the results to FILE, as JSON
+  --benchmark_filter=TEXT  keep the cells whose name matches the regular expression TEXT
+)";
+
+/// Throws std::invalid_argument with a message for the user.
+Request parse_options(int argc, char** argv);
+
+}  // namespace covey::bench

@@ -1,0 +1,81 @@
+// A trial holds the data of one cell, and makes covey's call and its rivals' on them.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "bench/cell.h"
+#include "bench/subject.h"
+#include "covey/covey.h"
+
+namespace covey::bench {
+
+/// A call that enqueues work on the default stream, for so many matrices.
+struct Contender {
+  std::int64_t matrices;
+  std::function<void()> run;
+};
+
+/// The least that any implementation must do for one matrix.
+struct Work {
+  double input_bytes;
+  double output_bytes;
+  double flops;
+  bool double_precision;
+};
+
+template <class T>
+Work work_of(double entries_read, double entries_written, double real_flops) {
+  return {entries_read * sizeof(T), entries_written * sizeof(T),
+          (detail::is_complex<T> ? 4 : 1) * real_flops, sizeof(detail::Real<T>) == sizeof(double)};
+}
+
+class Trial {
+ public:
+  virtual ~Trial() = default;
+
+  virtual Work work() const = 0;
+  /// Overwrites the inputs with random data.
+  virtual void refill(std::uint64_t seed) = 0;
+  virtual Contender covey() = 0;
+  /// The baseline is the fastest of these.
+  virtual std::vector<Contender> rivals() = 0;
+  /// Throws unless the outputs are right for the inputs that `seed` gives.
+  virtual void verify(std::uint64_t seed) = 0;
+
+ protected:
+  /// `call(executor)`, with the workspace that it needs.
+  template <class Call>
+  static Contender on_gpu(const Cell& cell, std::int64_t matrices, Call call) {
+    Subject subject(cell);
+    const auto scratch = std::make_shared<DeviceBuffer<std::byte>>(workspace_bytes(subject, call));
+    subject.gpu.workspace = {scratch->data(), scratch->size()};
+    return {matrices, [call, subject, scratch] { call(subject); }};
+  }
+
+  static void require(bool holds, const char* what) {
+    if (!holds) throw std::runtime_error(std::string("wrong result: ") + what);
+  }
+
+  /// LAPACK's own limit on its residual ratios.
+  static constexpr double limit = 30;
+};
+
+template <template <class> class Typed>
+std::unique_ptr<Trial> for_type(const Cell& cell) {
+  if (cell.type == "f32") return std::make_unique<Typed<float>>(cell);
+  if (cell.type == "f64") return std::make_unique<Typed<double>>(cell);
+  if (cell.type == "c64") return std::make_unique<Typed<std::complex<float>>>(cell);
+  return std::make_unique<Typed<std::complex<double>>>(cell);
+}
+
+std::unique_ptr<Trial> qr_trial(const Cell& cell);
+std::unique_ptr<Trial> power_trial(const Cell& cell);
+
+}  // namespace covey::bench

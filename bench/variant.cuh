@@ -1,0 +1,26 @@
+// The library's side of a variant. tools/tune.py compiles this with a few lines that call it.
+#pragma once
+
+#include <cstddef>
+
+#include "covey/executor.h"
+#include "kernels/cuda/backend.cuh"
+
+namespace covey::kernels {
+
+/// `choose(problem, card, go)` stands in for the operation's `plan`.
+template <class Problem, class Choose>
+std::size_t run_variant(const void* given, const Cuda* gpu, const Choose& choose) {
+  const auto& problem = *static_cast<const Problem*>(given);
+  std::size_t bytes = 0;
+  choose(native(problem), current_card(problem.function),
+         [&](const auto& work, const Launch& launch) {
+           bytes = max(bytes, workspace_needed(launch));
+           if (gpu == nullptr) return;
+           enqueue(problem.function, work, launch,
+                   checked_workspace(problem.function, *gpu, launch, {}), gpu->stream);
+         });
+  return bytes;
+}
+
+}  // namespace covey::kernels

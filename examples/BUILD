@@ -1,0 +1,8 @@
+cc_binary(
+    name = "demo",
+    srcs = [
+        "demo.cc",
+        "sensor_array.h",
+    ],
+    deps = ["//:covey"],
+)

@@ -1,0 +1,160 @@
+// Finds a source's bearing by power iteration, and nulls an interferer through QR, in every
+// channel of a simulated sensor array. Runs on the GPU if there is one.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <numbers>
+#include <random>
+#include <vector>
+
+#include "covey/covey.h"
+#include "examples/sensor_array.h"
+
+namespace demo {
+namespace {
+
+constexpr Emitter source{.degrees = 20, .decibels = 0};
+constexpr Emitter interferer{.degrees = -35, .decibels = 40};
+
+/// The arrays of a frame. `Array` is std::vector or covey::DeviceBuffer.
+template <template <class...> class Array>
+struct Frame {
+  Array<Sample> quiet_covariances;
+  Array<Sample> jammed_snapshots;
+  Array<Sample> powers = Array<Sample>(channels);
+  Array<Sample> waves = Array<Sample>(std::size_t{channels} * sensors);
+  Array<Sample> triangles = Array<Sample>(std::size_t{channels} * sensors * sensors);
+  Array<covey::Status> status = Array<covey::Status>(std::size_t{2} * channels);
+
+  template <class Executor>
+  void solve(const Executor& on) {
+    const auto flags = covey::scalars(status.data(), 2 * channels);
+    covey::power_iteration(
+        on, covey::row_major(quiet_covariances.data(), channels, sensors, sensors),
+        covey::scalars(powers.data(), channels), covey::vectors(waves.data(), channels, sensors),
+        flags.slice(0, channels), {.phase_reference = 0});
+    covey::qr_r(on, covey::row_major(jammed_snapshots.data(), channels, snapshots, sensors),
+                covey::row_major(triangles.data(), channels, sensors, sensors),
+                flags.slice(channels, channels));
+  }
+};
+
+using HostFrame = Frame<std::vector>;
+
+/// The mean time of `solve`, in microseconds. `wait` returns when the work is done.
+template <class Solve, class Wait>
+double time_per_frame(int frames, const Solve& solve, const Wait& wait) {
+  solve();
+  wait();
+  const auto start = std::chrono::steady_clock::now();
+  for (int frame = 0; frame < frames; ++frame) solve();
+  wait();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+             .count() /
+         frames;
+}
+
+double solve_on_gpu(HostFrame& host) {
+  Frame<covey::DeviceBuffer> frame{covey::DeviceBuffer<Sample>(host.quiet_covariances),
+                                   covey::DeviceBuffer<Sample>(host.jammed_snapshots)};
+  const double time = time_per_frame(
+      1000, [&] { frame.solve(covey::Cuda{}); }, [&] { frame.status.download(host.status); });
+  frame.waves.download(host.waves);
+  frame.triangles.download(host.triangles);
+  return time;
+}
+
+/// The phase step from one sensor to the next, over all channels, gives the bearing.
+double bearing(const std::vector<Sample>& waves) {
+  std::complex<double> step = 0;
+  for (std::size_t i = 0; i < waves.size(); ++i) {
+    if (i % sensors > 0) step += waves[i] * std::conj(waves[i - 1]);
+  }
+  return std::asin(std::arg(step) / std::numbers::pi) * 180 / std::numbers::pi;
+}
+
+/// Solves R^H R w = wave, which passes that wave and as little else as can be.
+std::vector<Sample> weights(covey::View<const Sample> r, std::vector<Sample> w) {
+  for (int i = 0; i < sensors; ++i) {
+    for (int k = 0; k < i; ++k) w[i] -= std::conj(r(0, k, i)) * w[k];
+    w[i] /= r(0, i, i);
+  }
+  for (int i = sensors - 1; i >= 0; --i) {
+    for (int k = i + 1; k < sensors; ++k) w[i] -= r(0, i, k) * w[k];
+    w[i] /= r(0, i, i);
+  }
+  return w;
+}
+
+/// The gain towards the interferer over that towards the source, in the worst channel.
+double null_depth(const std::vector<Sample>& triangles, double look_degrees) {
+  const auto r = covey::row_major(triangles.data(), channels, sensors, sensors);
+  double worst = 0;
+  for (int channel = 0; channel < channels; ++channel) {
+    const std::vector<Sample> w = weights(r.slice(channel, 1), steering(look_degrees));
+    worst = std::max(worst, response(w.data(), steering(interferer.degrees)) /
+                                response(w.data(), steering(source.degrees)));
+  }
+  return 10 * std::log10(worst);
+}
+
+double relative_difference(const std::vector<Sample>& found, const std::vector<Sample>& expected) {
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    // Magnitudes, since a row of R may take either sign.
+    error += std::pow(std::abs(found[i]) - std::abs(expected[i]), 2);
+    size += std::norm(expected[i]);
+  }
+  return std::sqrt(error / size);
+}
+
+bool run() {
+  std::mt19937 random(
+      1);  // NOLINT(bugprone-random-generator-seed): every run hears the same scene.
+  HostFrame eigen{covariances(listen({source}, random)), listen({source, interferer}, random)};
+  HostFrame frame = eigen;
+  const double eigen_time = time_per_frame(5, [&] { eigen.solve(covey::Reference{}); }, [] {});
+  const auto gpu = covey::gpu_name();
+  const double time = gpu ? solve_on_gpu(frame) : eigen_time;
+  if (!gpu) frame = eigen;
+
+  const double degrees = bearing(frame.waves);
+  const double depth = null_depth(frame.triangles, degrees);
+  std::printf("%d channels of %d sensors and %d snapshots, in complex64\n", channels, sensors,
+              snapshots);
+  std::printf("Ran on          %s\n",
+              gpu ? gpu->c_str() : "the CPU, through Eigen, since covey can use no GPU here");
+  std::printf("Bearing         %.3f degrees by power iteration, %.3f from the truth\n", degrees,
+              std::abs(degrees - source.degrees));
+  std::printf("Interferer      at %.1f dB or less in every channel, through QR\n", depth);
+  if (gpu) {
+    std::printf("Against Eigen   the eigenvectors differ by %.1e, and R by %.1e\n",
+                relative_difference(frame.waves, eigen.waves),
+                relative_difference(frame.triangles, eigen.triangles));
+    std::printf("Time per frame  %.1f us; Eigen takes %.0f us\n", time, eigen_time);
+  } else {
+    std::printf("Against Eigen   nothing to compare, since this is Eigen's own result\n");
+    std::printf("Time per frame  %.0f us\n", time);
+  }
+  const bool all_ok =
+      std::ranges::all_of(frame.status, [](auto status) { return status == covey::Status::ok; });
+  return all_ok && std::abs(degrees - source.degrees) < 0.1 && depth < -interferer.decibels;
+}
+
+}  // namespace
+}  // namespace demo
+
+int main() {
+  try {
+    if (demo::run()) return 0;
+    std::fputs("demo: the results are not what the simulation calls for\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "demo: %s\n", error.what());
+  }
+  return 1;
+}

@@ -1,0 +1,98 @@
+"""Compiles variants of a kernel, for the benchmark's --variants to time beside the default.
+
+Each line of the plan names an operation, types, a shape and a variant. Braces list alternatives:
+
+    qr f32,c64 16x16 Tiling<16,16,{1,2},{4,8},128>
+
+A variant is a row for the operation's table of size classes, or else a C++ statement that stands
+in for its `plan`, with `T`, `problem`, `card` and `go` in scope. This needs nvcc, but no Bazel.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+NVCC = ["nvcc", "-std=c++20", "-O3", f"-I{ROOT}", f"-I{ROOT}/lib", "-Xcompiler=-fPIC"]
+SUPPORT = ["kernels/cuda/runtime.cc", "lib/overlap.cc"]
+SCALARS = {
+    "f32": "float",
+    "c64": "std::complex<float>",
+    "f64": "double",
+    "c128": "std::complex<double>",
+}
+SOURCE = """
+#include "bench/variant.cuh"
+#include "kernels/cuda/{operation}_plan.h"
+using namespace covey::kernels;
+using T = Native<{scalar}>;
+extern "C" std::size_t run_variant(const void* given, const covey::Cuda* gpu) {{
+  return run_variant<covey::detail::{title}Problem<{scalar}>>(
+      given, gpu, [](const auto& problem, const Card& card, const auto& go) {{ {statement}; }});
+}}
+"""
+
+
+class Variant(NamedTuple):
+    operation: str
+    scalar: str
+    shape: str
+    text: str
+
+    def source(self) -> str:
+        title = self.operation.title()
+        statement = self.text
+        if re.match(r"\w*Tiling<", statement):
+            statement = f"SizeClasses<{statement}>::choose<Register{title}>(problem, card, go)"
+        return SOURCE.format(
+            operation=self.operation, title=title, scalar=SCALARS[self.scalar], statement=statement
+        )
+
+
+def variants(plan: str) -> Iterator[Variant]:
+    for line in filter(str.strip, plan.splitlines()):
+        operation, scalars, shape, text = line.split(maxsplit=3)
+        pieces = re.split(r"[{}]", text)
+        choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
+        for scalar, *chosen in itertools.product(scalars.split(","), *choices):
+            yield Variant(operation, scalar, shape, "".join(chosen))
+
+
+def build(variant: Variant, out: Path, flags: list[str]) -> str:
+    """Returns a line on its registers and spills, or on why it does not compile."""
+    folder = out / variant.operation / variant.scalar / variant.shape
+    folder.mkdir(parents=True, exist_ok=True)
+    source = folder / (re.sub(r"\W+", "_", variant.text).strip("_") + ".cu")
+    source.write_text(variant.source())
+    command = [*NVCC, *flags, "-shared", "-Xptxas=-v", source, "-o", source.with_suffix(".so")]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    pattern = r"error.*" if result.returncode else r"[1-9]\d* bytes spill stores|\d+ registers"
+    return f"{' '.join(variant)}: {', '.join(re.findall(pattern, result.stderr)[:6])}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("plan", type=Path)
+    parser.add_argument("out", type=Path, help="the folder to give to --variants")
+    parser.add_argument("--arch", default="native", help="such as sm_90")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    support = args.out / "support.a"
+    subprocess.run([*NVCC, "-lib", *(ROOT / path for path in SUPPORT), "-o", support], check=True)
+    flags = [f"-arch={args.arch}", "-cudart=shared", f"-L{args.out}", "-l:support.a"]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        lines = pool.map(lambda one: build(one, args.out, flags), variants(args.plan.read_text()))
+        sys.stdout.writelines(line + "\n" for line in lines)
+
+
+if __name__ == "__main__":
+    main()
