@@ -57,21 +57,27 @@ void add_shapes(std::string_view text, std::vector<Extents>& shapes) {
 void add(int option, std::string_view item, Request& request) {
   switch (option) {
     case 'o':
-      return request.operations.push_back(one_of(item, operation_names));
+      request.operations.push_back(one_of(item, operation_names));
+      break;
     case 't':
-      return request.types.push_back(one_of(item, type_names));
+      request.types.push_back(one_of(item, type_names));
+      break;
     case 's':
-      return add_shapes(item, request.shapes);
+      add_shapes(item, request.shapes);
+      break;
     case 'b':
-      return request.batches.push_back(item == "large" ? large : positive(item));
+      request.batches.push_back(item == "large" ? large : positive(item));
+      break;
     case 'v':
       request.variants = item;
-      return;
+      break;
     case 'l':
-      return request.row_major.push_back(is_second(item, {"column", "row"}));
+      request.row_major.push_back(is_second(item, {"column", "row"}));
+      break;
     default:
-      return request.kernels.push_back(is_second(item, {"auto", "block"}) ? Kernel::block
-                                                                          : Kernel::automatic);
+      request.kernels.push_back(is_second(item, {"auto", "block"}) ? Kernel::block
+                                                                   : Kernel::automatic);
+      break;
   }
 }
 

@@ -114,8 +114,8 @@ double relative_difference(const std::vector<Sample>& found, const std::vector<S
 }
 
 bool run() {
-  std::mt19937 random(
-      1);  // NOLINT(bugprone-random-generator-seed): every run hears the same scene.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run hears the same scene.
+  std::mt19937 random(1);
   HostFrame eigen{covariances(listen({source}, random)), listen({source, interferer}, random)};
   HostFrame frame = eigen;
   const double eigen_time = time_per_frame(5, [&] { eigen.solve(covey::Reference{}); }, [] {});

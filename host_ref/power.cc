@@ -89,7 +89,7 @@ Eigenpair<T> iterate(const detail::PowerProblem<T>& problem, std::int64_t matrix
 namespace covey::detail {
 
 template <class T>
-Status solve(Reference /*executor*/, const PowerProblem<T>& problem, std::int64_t matrix) {
+static Status solve(Reference /*executor*/, const PowerProblem<T>& problem, std::int64_t matrix) {
   const auto pair = host_ref::iterate(problem, matrix);
   problem.eigenvalues(matrix) = pair.value;
   host_ref::fill(problem.iterations, matrix, pair.iterations);

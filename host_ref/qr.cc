@@ -45,7 +45,7 @@ Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
 namespace covey::detail {
 
 template <class T>
-Status solve(Reference /*executor*/, const QrProblem<T>& problem, std::int64_t matrix) {
+static Status solve(Reference /*executor*/, const QrProblem<T>& problem, std::int64_t matrix) {
   const Status status = host_ref::factor(problem, matrix);
   if (status != Status::ok) {
     for (const View<T>& output : {problem.q, problem.r, problem.tau}) {

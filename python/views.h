@@ -22,9 +22,13 @@ template <class T, class Stored = T, class Array>
 auto view_of(const Array& array) {
   if (array.dtype() != nb::dtype<Stored>()) throw nb::type_error("an array has the wrong dtype");
   const auto extent = [&](int axis) { return static_cast<std::int64_t>(array.shape(axis)); };
+  // CuPy divides a negative byte stride as if it were unsigned. Multiplying back restores the sign.
+  const auto stride = [&](int axis) {
+    return static_cast<std::int64_t>(array.stride(axis) * sizeof(T)) / std::int64_t{sizeof(T)};
+  };
   using Element = std::conditional_t<Array::ReadOnly, const T, T>;
-  return strided(static_cast<Element*>(array.data()), extent(0), extent(1), extent(2),
-                 array.stride(0), array.stride(1), array.stride(2));
+  return strided(static_cast<Element*>(array.data()), extent(0), extent(1), extent(2), stride(0),
+                 stride(1), stride(2));
 }
 
 /// Calls `visit.operator()<T>()` with the scalar type of `array`.

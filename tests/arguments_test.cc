@@ -23,7 +23,7 @@ struct Refused {
   Refused& operator=(const Refused&) = delete;
   ~Refused() { CHECK((matrices.untouched() && columns.untouched() && statuses.untouched())); }
 
-  void power(const PowerOptions<float>& options) {
+  void power(const PowerOptions<float>& options) const {
     power_iteration(Reference{}, a, scalars(r.data, 2), tau, status, options);
   }
 
@@ -87,6 +87,7 @@ TEST_CASE_FIXTURE(Refused, "an option out of range is refused") {
   CHECK_REFUSED(power({.phase_reference = -1}), "phase_reference is -1");
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): doctest decides on a skip at start-up.
 TEST_CASE_FIXTURE(Refused, "asking for a GPU that is not there is an error" *
                                doctest::skip(gpu_name().has_value())) {
   CHECK_THROWS_WITH_AS(qr_r(Cuda{}, a, r, status), Contains("cannot use a GPU"), DeviceError);

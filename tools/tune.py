@@ -71,7 +71,8 @@ def build(variant: Variant, out: Path, flags: list[str]) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     source = folder / (re.sub(r"\W+", "_", variant.text).strip("_") + ".cu")
     source.write_text(variant.source())
-    command = [*NVCC, *flags, "-shared", "-Xptxas=-v", source, "-o", source.with_suffix(".so")]
+    library = source.with_suffix(".so")
+    command = [*NVCC, *flags, "-shared", "-Xptxas=-v", str(source), "-o", str(library)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     pattern = r"error.*" if result.returncode else r"[1-9]\d* bytes spill stores|\d+ registers"
     return f"{' '.join(variant)}: {', '.join(re.findall(pattern, result.stderr)[:6])}"

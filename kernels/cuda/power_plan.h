@@ -27,24 +27,24 @@ template <> struct PowerClasses<float> : SizeClasses<
 
 template <> struct PowerClasses<Complex<float>> : SizeClasses<
     Tiling<  4,    4,        1,         1,           96>,
-    Tiling<  8,    8,        2,         1,          128>,
-    Tiling< 16,   16,        2,         4,          128>,
-    Tiling< 32,   32,        4,         4,          255>,
-    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<  8,    8,        1,         2,          128>,
+    Tiling< 16,   16,        1,         4,          255>,
+    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 64,   64,        8,        16,          128>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct PowerClasses<double> : SizeClasses<
     Tiling<  4,    4,        1,         1,           96>,
-    Tiling<  8,    8,        2,         1,          128>,
-    Tiling< 16,   16,        2,         4,          128>,
-    Tiling< 32,   32,        4,         4,          255>,
-    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<  8,    8,        1,         1,          255>,
+    Tiling< 16,   16,        2,         2,          255>,
+    Tiling< 32,   32,        2,         8,          255>,
+    Tiling< 64,   64,        4,        16,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct PowerClasses<Complex<double>> : SizeClasses<
-    Tiling<  4,    4,        1,         1,          168>,
-    Tiling<  8,    8,        2,         2,          168>,
-    Tiling< 16,   16,        4,         2,          255>,
+    Tiling<  4,    4,        1,         1,          128>,
+    Tiling<  8,    8,        1,         2,          255>,
+    Tiling< 16,   16,        2,         4,          255>,
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 64,   64,        8,        16,          255>> {};
 // clang-format on

@@ -25,7 +25,7 @@ template <> struct QrClasses<float> : SizeClasses<
     Tiling< 64,   16,        4,         4,          128>,
     Tiling< 64,   64,        4,        16,          128>,
     Tiling<256,   32,       16,         8,          128>,
-    Tiling<128,  128,        8,        32,          128>> {};
+    Tiling<128,  128,        8,        16,          255>> {};
 
 template <> struct QrClasses<Complex<float>> : SizeClasses<
     Tiling<  4,    4,        1,         1,           96>,
@@ -41,16 +41,16 @@ template <> struct QrClasses<double> : SizeClasses<
     Tiling<  4,    4,        1,         1,           96>,
     Tiling<  8,    8,        1,         2,          128>,
     Tiling< 16,   16,        2,         4,          128>,
-    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 32,   32,        4,         4,          255>,
     Tiling< 64,   16,        8,         4,          128>,
-    Tiling< 64,   64,        8,        16,          128>,
-    Tiling<256,   32,       32,         8,          128>,
+    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<256,   32,       16,         8,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct QrClasses<Complex<double>> : SizeClasses<
     Tiling<  4,    4,        1,         1,          128>,
-    Tiling<  8,    8,        1,         4,          168>,
-    Tiling< 16,   16,        2,         8,          168>,
+    Tiling<  8,    8,        2,         1,          255>,
+    Tiling< 16,   16,        2,         4,          255>,
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 64,   16,        8,         4,          255>,
     Tiling< 64,   64,        8,        16,          255>,

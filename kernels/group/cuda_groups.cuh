@@ -33,7 +33,7 @@ class Warp : public SharedMemory {
   COVEY_DEVICE int size() const { return warp_size; }
   COVEY_DEVICE void sync() const { __syncwarp(); }
   COVEY_DEVICE Warp warp() const { return {}; }
-  COVEY_DEVICE bool all(bool holds) const { return __all_sync(every_lane, holds) != 0; }
+  COVEY_DEVICE bool all(bool holds) const { return __all_sync(every_lane, holds ? 1 : 0) != 0; }
 
   template <class V, class Combine>
   COVEY_DEVICE V reduce(int width, V value, Combine combine) const {

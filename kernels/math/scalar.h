@@ -97,7 +97,7 @@ COVEY_DEVICE Real<T> abs2(T x) {
 
 template <class T>
 COVEY_DEVICE T not_a_number() {
-  const Real<T> nan = bit_cast<float>(std::uint32_t{0x7fc00000});
+  const auto nan = static_cast<Real<T>>(bit_cast<float>(std::uint32_t{0x7fc00000}));
   return from_parts<T>(nan, nan);
 }
 

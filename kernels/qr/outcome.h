@@ -26,9 +26,11 @@ struct Extremes {
   /// The verdict of the `lanes` threads that share a matrix. All threads call it.
   template <Group G>
   COVEY_DEVICE Status status(G group, int lanes) const {
-    const int own_gravity = !is_finite<R>(of_a) ? 2 : !is_finite<R>(of_r) ? 1 : 0;
-    const int gravity = reduce(group, lanes, own_gravity, Max{});
-    return gravity == 2 ? Status::non_finite : gravity == 1 ? Status::overflow : Status::ok;
+    // Bad input outranks the bad R that it leads to.
+    const int own_faults = is_finite<R>(of_a) ? static_cast<int>(!is_finite<R>(of_r)) : 2;
+    const int faults = reduce(group, lanes, own_faults, Max{});
+    if (faults == 2) return Status::non_finite;
+    return faults == 1 ? Status::overflow : Status::ok;
   }
 };
 
@@ -38,7 +40,8 @@ COVEY_DEVICE void store_r(G group, Stack<T, Matrices, Abreast> factors, View<T> 
                           bool with_reflectors) {
   for_each_entry(group, r, factors, [&](T& global, const T& local, int i, int j) {
     // x - x is 0, except in a flagged matrix, where it is NaN as it should be.
-    global = with_reflectors || i <= j ? local : local - local;
+    global =
+        with_reflectors || i <= j ? local : local - local;  // NOLINT(misc-redundant-expression)
   });
 }
 

@@ -47,7 +47,7 @@ def qr(
 def qr(a: Array, mode: Literal["raw"], **options: Unpack[_Options]) -> RawQRResult: ...
 @overload
 def qr(a: Array, mode: Literal["r"], **options: Unpack[_Options]) -> Array: ...
-def qr(  # type: ignore[misc]  # mypy does not match named keywords with an unpacked TypedDict.
+def qr(
     a: Array,
     mode: str = "reduced",
     *,

@@ -45,7 +45,7 @@ class Site(abc.ABC):
         """
 
         def three_axes(array: Array) -> Array:
-            rows, columns, *_ = (*array.shape[batch_axes:], 1, 1)
+            rows, columns = (*array.shape[batch_axes:], 1, 1)[:2]
             return array.reshape(math.prod(array.shape[:batch_axes]), rows, columns)
 
         function(self._executor(), *(self._export(three_axes(x)) for x in arrays), **options)
@@ -70,7 +70,7 @@ class NumpySite(Site):
         if self._route is _core.Route.cuda_staged:
             usable = array.flags.forc or array.swapaxes(1, 2).flags.c_contiguous
         else:
-            usable = all(stride % array.itemsize == 0 for stride in array.strides)
+            usable = _has_whole_strides(array)
         return array if usable and array.flags.aligned else array.copy()
 
 
@@ -93,8 +93,14 @@ class CupySite(Site):
         return self._export(self.empty((size,), np.uint8))
 
     def _export(self, array: Array) -> object:
+        if not _has_whole_strides(array):
+            array = array.copy()
         # -1 asks for no synchronisation: the work goes on the stream that CuPy itself is using.
         return array.__dlpack__(stream=-1)
+
+
+def _has_whole_strides(array: Array) -> bool:
+    return all(stride % array.itemsize == 0 for stride in array.strides)
 
 
 def _is_cupy(value: object) -> bool:

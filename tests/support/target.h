@@ -31,7 +31,7 @@ struct Target {
 
   /// Host threads are some 10,000 times slower than the GPU's, and are given less to do.
   template <class Amount>
-  Amount effort(Amount full, Amount on_host_threads) const {
+  Amount effort(const Amount& full, const Amount& on_host_threads) const {
     return machine == Machine::host_threads ? on_host_threads : full;
   }
 };
