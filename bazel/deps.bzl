@@ -24,7 +24,7 @@ cc_library(
 def _cuda_impl(ctx):
     home = ctx.getenv("CUDA_HOME")
     nvcc = ctx.path(home).get_child("bin", "nvcc") if home else ctx.which("nvcc")
-    if not nvcc:
+    if not nvcc or ctx.getenv("COVEY_NO_CUDA"):
         ctx.file("BUILD")
         ctx.file("toolkit.bzl", "NVCC = None\nNVCC_VERSION = None\n")
         return
@@ -32,6 +32,8 @@ def _cuda_impl(ctx):
         fail("CUDA_HOME is %s, which has no bin/nvcc" % home)
     platform = "sbsa-linux" if ctx.os.arch == "aarch64" else "x86_64-linux"
     target = nvcc.realpath.dirname.dirname.get_child("targets", platform)
+    if not target.get_child("include", "cccl").exists:
+        fail("%s is not from a CUDA 13 toolkit. Set CUDA_HOME to one, or COVEY_NO_CUDA=1" % nvcc)
     ctx.symlink(target.get_child("include"), "include")
     ctx.symlink(target.get_child("lib", "libcudart_static.a"), "lib/libcudart_static.a")
     ctx.file("BUILD", _CUDA_BUILD.format(lib = target.get_child("lib")))

@@ -24,7 +24,10 @@ namespace {
 
 std::unique_ptr<Trial> trial_for(const Cell& cell) {
   static const std::map<std::string, decltype(&qr_trial)> makers{{"qr", qr_trial},
-                                                                 {"power", power_trial}};
+                                                                 {"power", power_trial},
+                                                                 {"eigh", eigh_trial},
+                                                                 {"eigvalsh", eigh_trial},
+                                                                 {"eigh-largest2", eigh_trial}};
   return makers.at(cell.operation)(cell);
 }
 
@@ -42,12 +45,12 @@ benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
   // The kernels of one cell share its baseline, which takes far longer than they do.
   static std::map<std::string, double> baselines;
   const Cell plain{cell.operation, cell.type, cell.shape, cell.batch, cell.row_major};
-  const auto [entry, is_new] =
-      baselines.emplace(plain.name(), std::numeric_limits<double>::infinity());
-  double& baseline = entry->second;
-  if (is_new) {
-    for (const Contender& rival : trial->rivals()) baseline = std::min(baseline, time(rival));
+  if (!baselines.contains(plain.name())) {
+    double best = std::numeric_limits<double>::infinity();
+    for (const Contender& rival : trial->rivals()) best = std::min(best, time(rival));
+    baselines[plain.name()] = best;
   }
+  const double baseline = baselines[plain.name()];
 
   const auto matrices = static_cast<double>(ours.matrices);
   const Work work = trial->work();

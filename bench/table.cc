@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "covey/detail/arguments.h"
 
 namespace covey::bench {
 namespace {
@@ -46,6 +47,18 @@ constexpr auto table = std::to_array<Row>({
     {"power", { 64,  64}, large, {  10,   5,   8,   5}},
     {"power", {128, 128}, large, {   6,   4,   5,   2}},
     {"power", {257, 257}, large, { 1.5, 1.2, 1.2,   1}},
+    {"eigh",  {  4,   4}, large, {  30,  30,  15,  15}},
+    {"eigh",  {  8,   8}, large, {  15,  15,  10,  10}},
+    {"eigh",  { 16,  16}, large, {   8,   6,   4,   4}},
+    {"eigh",  { 32,  32}, large, {   6,   6,   4,   3}},
+    {"eigh",  { 33,  33}, large, {   8,   8,   5,   4}},
+    {"eigh",  { 64,  64}, large, {   5,   3, 2.5,   2}},
+    {"eigh",  {128, 128}, large, { 2.5,   2, 1.5, 1.5}},
+    {"eigh",  {  4,   4},   256, {   0,   3,   0,   0}},
+    {"eigh",  {  8,   8},   256, {   0,   3,   0,   0}},
+    {"eigh",  { 16,  16},   256, {   0,   2,   0,   0}},
+    {"eigh",  { 32,  32},   256, {   0,   2,   0,   0}},
+    {"eigh",  { 64,  64},   256, {   0,   2,   0,   0}},
 });
 // clang-format on
 
@@ -54,14 +67,26 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
   return asked.empty() ? std::vector{standard} : asked;
 }
 
+bool takes(std::string_view operation, Extents shape) {
+  return (operation == "qr" || shape.rows == shape.columns) &&
+         (operation == "power" || shape.columns <= detail::max_columns);
+}
+
+/// The operation whose rows of the table a form of it is timed at.
+std::string_view family_of(std::string_view operation) {
+  return operation.starts_with("eig") ? "eigh" : operation;
+}
+
 /// The table's row, with whatever the request puts in place of its shape and batch.
-void add_variations(const Row& row, const std::string& type, const Request& request,
-                    std::vector<Cell>& cells) {
+void add_variations(const Row& row, const std::string& operation, const std::string& type,
+                    const Request& request, std::vector<Cell>& cells) {
   for (const Extents shape : or_else(request.shapes, row.shape)) {
+    // With no operation named, a shape is for those that can take it.
+    if (request.operations.empty() && !takes(row.operation, shape)) continue;
     for (const std::int64_t batch : or_else(request.batches, row.batch)) {
       for (const bool row_major : or_else(request.row_major, false)) {
         for (const Kernel kernel : or_else(request.kernels, Kernel::automatic)) {
-          const Cell cell{std::string(row.operation), type, shape, batch, row_major, kernel};
+          const Cell cell{operation, type, shape, batch, row_major, kernel};
           if (std::ranges::find(cells, cell) == cells.end()) cells.push_back(cell);
         }
       }
@@ -104,9 +129,10 @@ std::vector<Cell> cells_for(const Request& request) {
     // A shape of the user's own is timed at the large batch, unless they name another.
     if (row.batch != large && !request.shapes.empty()) continue;
     for (std::size_t t = 0; t < type_names.size(); ++t) {
-      if (row.targets[t] > 0 && wants(request.operations, row.operation) &&
-          wants(request.types, type_names[t])) {
-        add_variations(row, std::string(type_names[t]), request, cells);
+      if (row.targets[t] == 0 || !wants(request.types, type_names[t])) continue;
+      for (const std::string& operation : or_else(request.operations, std::string(row.operation))) {
+        if (family_of(operation) != row.operation) continue;
+        add_variations(row, operation, std::string(type_names[t]), request, cells);
       }
     }
   }

@@ -77,5 +77,6 @@ std::unique_ptr<Trial> for_type(const Cell& cell) {
 
 std::unique_ptr<Trial> qr_trial(const Cell& cell);
 std::unique_ptr<Trial> power_trial(const Cell& cell);
+std::unique_ptr<Trial> eigh_trial(const Cell& cell);
 
 }  // namespace covey::bench

@@ -1,6 +1,7 @@
 cc_binary(
     name = "demo",
     srcs = [
+        "beams.h",
         "demo.cc",
         "sensor_array.h",
     ],

@@ -1,17 +1,19 @@
-// Finds a source's bearing by power iteration, and nulls an interferer through QR, in every
-// channel of a simulated sensor array. Runs on the GPU if there is one.
+// Finds a source's bearing by power iteration, nulls an interferer through QR, and resolves two
+// close sources with MUSIC, in every channel of a simulated sensor array. Runs on the GPU if there
+// is one.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdio>
 #include <exception>
-#include <numbers>
 #include <random>
 #include <vector>
 
 #include "covey/covey.h"
+#include "examples/beams.h"
 #include "examples/sensor_array.h"
 
 namespace demo {
@@ -19,20 +21,27 @@ namespace {
 
 constexpr Emitter source{.degrees = 20, .decibels = 0};
 constexpr Emitter interferer{.degrees = -35, .decibels = 40};
+// Half a beam's width apart, so that a steered beam sees one source.
+constexpr std::array twins{Emitter{.degrees = 8, .decibels = 10},
+                           Emitter{.degrees = 11, .decibels = 10}};
+constexpr int twin_count = twins.size();
 
 /// The arrays of a frame. `Array` is std::vector or covey::DeviceBuffer.
 template <template <class...> class Array>
 struct Frame {
   Array<Sample> quiet_covariances;
   Array<Sample> jammed_snapshots;
+  Array<Sample> twin_covariances;
+  Array<float> twin_powers = Array<float>(std::size_t{channels} * twin_count);
+  Array<Sample> twin_subspaces = Array<Sample>(std::size_t{channels} * sensors * twin_count);
   Array<Sample> powers = Array<Sample>(channels);
   Array<Sample> waves = Array<Sample>(std::size_t{channels} * sensors);
   Array<Sample> triangles = Array<Sample>(std::size_t{channels} * sensors * sensors);
-  Array<covey::Status> status = Array<covey::Status>(std::size_t{2} * channels);
+  Array<covey::Status> status = Array<covey::Status>(std::size_t{3} * channels);
 
   template <class Executor>
   void solve(const Executor& on) {
-    const auto flags = covey::scalars(status.data(), 2 * channels);
+    const auto flags = covey::scalars(status.data(), 3 * channels);
     covey::power_iteration(
         on, covey::row_major(quiet_covariances.data(), channels, sensors, sensors),
         covey::scalars(powers.data(), channels), covey::vectors(waves.data(), channels, sensors),
@@ -40,6 +49,10 @@ struct Frame {
     covey::qr_r(on, covey::row_major(jammed_snapshots.data(), channels, snapshots, sensors),
                 covey::row_major(triangles.data(), channels, sensors, sensors),
                 flags.slice(channels, channels));
+    covey::eigh(on, covey::row_major(twin_covariances.data(), channels, sensors, sensors),
+                covey::vectors(twin_powers.data(), channels, twin_count),
+                covey::column_major(twin_subspaces.data(), channels, sensors, twin_count),
+                flags.slice(2 * channels, channels), {.select = covey::largest(twin_count)});
   }
 };
 
@@ -60,46 +73,14 @@ double time_per_frame(int frames, const Solve& solve, const Wait& wait) {
 
 double solve_on_gpu(HostFrame& host) {
   Frame<covey::DeviceBuffer> frame{covey::DeviceBuffer<Sample>(host.quiet_covariances),
-                                   covey::DeviceBuffer<Sample>(host.jammed_snapshots)};
+                                   covey::DeviceBuffer<Sample>(host.jammed_snapshots),
+                                   covey::DeviceBuffer<Sample>(host.twin_covariances)};
   const double time = time_per_frame(
       1000, [&] { frame.solve(covey::Cuda{}); }, [&] { frame.status.download(host.status); });
+  frame.twin_subspaces.download(host.twin_subspaces);
   frame.waves.download(host.waves);
   frame.triangles.download(host.triangles);
   return time;
-}
-
-/// The phase step from one sensor to the next, over all channels, gives the bearing.
-double bearing(const std::vector<Sample>& waves) {
-  std::complex<double> step = 0;
-  for (std::size_t i = 0; i < waves.size(); ++i) {
-    if (i % sensors > 0) step += waves[i] * std::conj(waves[i - 1]);
-  }
-  return std::asin(std::arg(step) / std::numbers::pi) * 180 / std::numbers::pi;
-}
-
-/// Solves R^H R w = wave, which passes that wave and as little else as can be.
-std::vector<Sample> weights(covey::View<const Sample> r, std::vector<Sample> w) {
-  for (int i = 0; i < sensors; ++i) {
-    for (int k = 0; k < i; ++k) w[i] -= std::conj(r(0, k, i)) * w[k];
-    w[i] /= r(0, i, i);
-  }
-  for (int i = sensors - 1; i >= 0; --i) {
-    for (int k = i + 1; k < sensors; ++k) w[i] -= r(0, i, k) * w[k];
-    w[i] /= r(0, i, i);
-  }
-  return w;
-}
-
-/// The gain towards the interferer over that towards the source, in the worst channel.
-double null_depth(const std::vector<Sample>& triangles, double look_degrees) {
-  const auto r = covey::row_major(triangles.data(), channels, sensors, sensors);
-  double worst = 0;
-  for (int channel = 0; channel < channels; ++channel) {
-    const std::vector<Sample> w = weights(r.slice(channel, 1), steering(look_degrees));
-    worst = std::max(worst, response(w.data(), steering(interferer.degrees)) /
-                                response(w.data(), steering(source.degrees)));
-  }
-  return 10 * std::log10(worst);
 }
 
 double relative_difference(const std::vector<Sample>& found, const std::vector<Sample>& expected) {
@@ -116,7 +97,8 @@ double relative_difference(const std::vector<Sample>& found, const std::vector<S
 bool run() {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): every run hears the same scene.
   std::mt19937 random(1);
-  HostFrame eigen{covariances(listen({source}, random)), listen({source, interferer}, random)};
+  HostFrame eigen{covariances(listen({source}, random)), listen({source, interferer}, random),
+                  covariances(listen({twins[0], twins[1]}, random))};
   HostFrame frame = eigen;
   const double eigen_time = time_per_frame(5, [&] { eigen.solve(covey::Reference{}); }, [] {});
   const auto gpu = covey::gpu_name();
@@ -124,7 +106,8 @@ bool run() {
   if (!gpu) frame = eigen;
 
   const double degrees = bearing(frame.waves);
-  const double depth = null_depth(frame.triangles, degrees);
+  const double depth = null_depth(frame.triangles, degrees, source, interferer);
+  const std::vector<double> pair = music(frame.twin_subspaces, twin_count);
   std::printf("%d channels of %d sensors and %d snapshots, in complex64\n", channels, sensors,
               snapshots);
   std::printf("Ran on          %s\n",
@@ -132,10 +115,14 @@ bool run() {
   std::printf("Bearing         %.3f degrees by power iteration, %.3f from the truth\n", degrees,
               std::abs(degrees - source.degrees));
   std::printf("Interferer      at %.1f dB or less in every channel, through QR\n", depth);
+  std::printf("Close sources   %.2f and %.2f degrees by MUSIC, for a true %g and %g\n", pair[0],
+              pair[1], twins[0].degrees, twins[1].degrees);
   if (gpu) {
-    std::printf("Against Eigen   the eigenvectors differ by %.1e, and R by %.1e\n",
-                relative_difference(frame.waves, eigen.waves),
-                relative_difference(frame.triangles, eigen.triangles));
+    std::printf(
+        "Against Eigen   the eigenvectors differ by %.1e, R by %.1e, and the subspaces by %.1e\n",
+        relative_difference(frame.waves, eigen.waves),
+        relative_difference(frame.triangles, eigen.triangles),
+        relative_difference(frame.twin_subspaces, eigen.twin_subspaces));
     std::printf("Time per frame  %.1f us; Eigen takes %.0f us\n", time, eigen_time);
   } else {
     std::printf("Against Eigen   nothing to compare, since this is Eigen's own result\n");
@@ -143,7 +130,11 @@ bool run() {
   }
   const bool all_ok =
       std::ranges::all_of(frame.status, [](auto status) { return status == covey::Status::ok; });
-  return all_ok && std::abs(degrees - source.degrees) < 0.1 && depth < -interferer.decibels;
+  const auto finds = [](double found, Emitter truth) {
+    return std::abs(found - truth.degrees) < 0.1;
+  };
+  return all_ok && finds(degrees, source) && finds(pair[0], twins[0]) && finds(pair[1], twins[1]) &&
+         depth < -interferer.decibels;
 }
 
 }  // namespace

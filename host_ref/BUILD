@@ -8,6 +8,8 @@ cc_library(
         srcs = [
             "backend.h",
             "eigen_views.h",
+            "eigh.cc",
+            "phase.h",
             "power.cc",
             "qr.cc",
             "residuals.cc",

@@ -26,6 +26,15 @@ Matrix<T> read(View<const T> view, std::int64_t matrix) {
                                 [&](Eigen::Index i, Eigen::Index j) { return view(matrix, i, j); });
 }
 
+/// The matrix that a lower triangle stands for.
+template <class T>
+Matrix<T> read_hermitian(View<const T> lower, std::int64_t matrix) {
+  return Matrix<T>::NullaryExpr(lower.rows, lower.rows, [&](Eigen::Index i, Eigen::Index j) {
+    if (i == j) return T(std::real(lower(matrix, i, i)));
+    return i > j ? lower(matrix, i, j) : Eigen::numext::conj(lower(matrix, j, i));
+  });
+}
+
 /// Writes the leading corner of `values` that `view` has room for.
 template <class T, class Values>
 void write(View<T> view, std::int64_t matrix, const Values& values) {

@@ -7,6 +7,7 @@
 #include "covey/detail/power_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/phase.h"
 
 namespace covey::host_ref {
 namespace {
@@ -26,12 +27,6 @@ bool has_direction(const Vector<T>& x) {
 }
 
 template <class T>
-Vector<T> unit(Vector<T> x) {
-  scale(x, -exponent(x));
-  return x.normalized();
-}
-
-template <class T>
 Vector<T> start_vector(const detail::PowerProblem<T>& problem, std::int64_t matrix) {
   if (problem.start.rows > 0) {
     const Vector<T> given = read(problem.start, matrix);
@@ -40,17 +35,6 @@ Vector<T> start_vector(const detail::PowerProblem<T>& problem, std::int64_t matr
   return unit<T>(Vector<T>::NullaryExpr(problem.a.rows, [](Eigen::Index i) {
     return T(detail::default_start(static_cast<int>(i)));
   }));
-}
-
-template <class T>
-void fix_phase(Vector<T>& x, int reference) {
-  Eigen::Index anchor = reference;
-  if (reference == detail::no_phase_reference || x(reference) == T(0)) {
-    x.cwiseAbs().maxCoeff(&anchor);
-  }
-  const Real<T> length = std::abs(x(anchor));
-  x *= Eigen::numext::conj(unit<T>(x.segment(anchor, 1))(0));
-  x(anchor) = length;
 }
 
 template <class T>
@@ -79,7 +63,7 @@ Eigenpair<T> iterate(const detail::PowerProblem<T>& problem, std::int64_t matrix
   pair.value = times_power_of_two(pair.value, e);
   if (!Eigen::numext::isfinite(pair.value)) return {Status::overflow};
   pair.residual = std::ldexp(pair.residual, e);
-  fix_phase(pair.vector, problem.phase_reference);
+  pair.vector = with_fixed_phase(pair.vector, problem.phase_reference);
   return pair;
 }
 

@@ -1,6 +1,8 @@
 #include <Eigen/QR>
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "covey/detail/qr_problem.h"
@@ -16,15 +18,19 @@ Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
   if (!a.allFinite()) return Status::non_finite;
 
   // Eigen squares the entries as they are. Scaling a column scales that of R and nothing else.
+  // A scale well above 1 leaves more of the range to a column's small entries. Eigen takes a
+  // pivot of -0 as positive and LAPACK as negative, so such a column is negated too.
   std::vector<int> exponents(a.cols());
+  std::vector<Real<T>> signs(a.cols(), 1);
   for (Eigen::Index j = 0; j < a.cols(); ++j) {
-    exponents[j] = exponent(a.col(j));
-    scale(a.col(j), -exponents[j]);
+    exponents[j] = exponent(a.col(j)) - std::numeric_limits<Real<T>>::max_exponent / 3;
+    if (j < a.rows() && std::real(a(j, j)) == 0) signs[j] = std::copysign(1, std::real(a(j, j)));
+    scale(a.col(j) *= signs[j], -exponents[j]);
   }
   const Eigen::HouseholderQR<Matrix<T>> qr(a);
   Matrix<T> packed = qr.matrixQR();
   for (Eigen::Index j = 0; j < a.cols(); ++j) {
-    scale(packed.col(j).head(std::min(j + 1, a.rows())), exponents[j]);
+    scale(packed.col(j).head(std::min(j + 1, a.rows())) *= signs[j], exponents[j]);
   }
   if (!packed.allFinite()) return Status::overflow;
 

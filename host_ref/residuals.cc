@@ -28,6 +28,12 @@ Matrix<Wide<T>> read_wide(View<const T> view, std::int64_t matrix) {
   return host_ref::read(view, matrix).template cast<Wide<T>>();
 }
 
+/// The smallest normal number, over 2^e. Below it, rounding errors stop shrinking with the entries.
+template <class T>
+double underflow_floor(int e) {
+  return std::ldexp(double{std::numeric_limits<Real<T>>::min()}, -e);
+}
+
 /// No error is a ratio of 0, even where the unit is 0 too.
 double ratio(double error, double unit) { return error == 0 ? 0 : error / unit; }
 
@@ -42,6 +48,11 @@ Worst worst_of(std::int64_t count, const Measure& measure) {
   return worst;
 }
 
+template <class T>
+double norm1(const Matrix<T>& a) {
+  return worst_of(a.cols(), [&](std::int64_t j) { return a.col(j).template lpNorm<1>(); }).ratio;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -52,13 +63,12 @@ Worst Residuals<T>::qr(View<const T> a, View<const T> q, View<const T> r) {
   return worst_of(a.batch, [&](std::int64_t matrix) {
     auto given = read_wide(a, matrix);
     auto triangle = read_wide(r, matrix);
-    // Below the smallest normal number, rounding errors stop shrinking with the entries.
     Eigen::VectorXd floor(a.columns);
     for (std::int64_t j = 0; j < a.columns; ++j) {
       const int e = exponent(given.col(j));
       scale(given.col(j), -e);
       scale(triangle.col(j), -e);
-      floor(j) = std::ldexp(double{std::numeric_limits<Real<T>>::min()}, -e);
+      floor(j) = underflow_floor<T>(e);
     }
     const Matrix<Wide<T>> error = given - read_wide(q, matrix) * triangle;
     const auto of_column = [&](std::int64_t j) {
@@ -76,10 +86,7 @@ Worst Residuals<T>::orthogonality(View<const T> q) {
     const auto basis = read_wide(q, matrix);
     Matrix<Wide<T>> error = basis.adjoint() * basis;
     error.diagonal().array() -= 1;
-    const auto of_column = [&](std::int64_t j) {
-      return ratio(error.col(j).template lpNorm<1>(), unit);
-    };
-    return worst_of(q.columns, of_column).ratio;
+    return ratio(norm1(error), unit);
   });
 }
 
@@ -87,9 +94,7 @@ template <Scalar T>
 Worst Residuals<T>::eigenpair(View<const T> a, View<const T> eigenvalues,
                               View<const T> eigenvectors) {
   constexpr const char* function = "eigenpair_residual";
-  if (a.rows != a.columns) {
-    fail(function, "a has ", a.rows, " rows and ", a.columns, " columns, but must be square");
-  }
+  require_square(function, {"a", a});
   require_shape(function, {"eigenvalues", eigenvalues}, {a.batch, 1, 1}, {"a", a});
   require_shape(function, {"eigenvectors", eigenvectors}, {a.batch, a.rows, 1}, {"a", a});
   const double unit = std::sqrt(static_cast<double>(a.rows)) * epsilon<T>;
@@ -102,7 +107,32 @@ Worst Residuals<T>::eigenpair(View<const T> a, View<const T> eigenvalues,
     host_ref::Vector<Wide<T>> vector = read_wide(eigenvectors, matrix);
     scale(vector, -exponent(vector));
     vector /= vector.norm();
-    return ratio((given * vector - value * vector).norm(), unit * given.norm());
+    return ratio((given * vector - value * vector).norm(),
+                 unit * (given.norm() + underflow_floor<T>(e)));
+  });
+}
+
+template <Scalar T>
+Worst Residuals<T>::eigh(View<const T> a, View<const Real<T>> eigenvalues,
+                         View<const T> eigenvectors, Triangle triangle) {
+  constexpr const char* function = "eigh_residual";
+  require_square(function, {"a", a});
+  require_shape(function, {"eigenvalues", eigenvalues}, {a.batch, eigenvalues.rows, 1}, {"a", a});
+  require_shape(function, {"eigenvectors", eigenvectors}, {a.batch, a.rows, eigenvalues.rows},
+                {"a", a});
+  const double unit = static_cast<double>(a.rows) * epsilon<T>;
+  return worst_of(a.batch, [&](std::int64_t matrix) {
+    Matrix<Wide<T>> given =
+        host_ref::read_hermitian(triangle == Triangle::upper ? a.transposed() : a, matrix)
+            .template cast<Wide<T>>();
+    if (triangle == Triangle::upper) given.transposeInPlace();
+    const int e = exponent(given);
+    scale(given, -e);
+    auto values = read_wide(eigenvalues, matrix);
+    scale(values, -e);
+    const auto vectors = read_wide(eigenvectors, matrix);
+    const Matrix<Wide<T>> error = given * vectors - vectors * values.col(0).asDiagonal();
+    return ratio(norm1(error), unit * (norm1(given) + underflow_floor<T>(e)));
   });
 }
 

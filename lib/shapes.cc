@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "covey/detail/arguments.h"
@@ -25,6 +26,19 @@ void require_within_limits(const char* function, const Argument& a, std::int64_t
     fail(function, a.name, " has ", rows, " rows and ", columns, " columns, but the limits are ",
          most_rows, " rows and ", most_columns, " columns");
   }
+}
+
+void require_square(const char* function, const Argument& a) {
+  const auto [batch, rows, columns] = a.shape;
+  if (rows != columns)
+    fail(function, a.name, " has ", rows, " rows and ", columns, " columns, but must be square");
+}
+
+int checked_phase_reference(const char* function, std::optional<int> asked, std::int64_t n) {
+  if (asked && (*asked < 0 || *asked >= n)) {
+    fail(function, "phase_reference is ", *asked, ", but must be from 0 to ", n - 1);
+  }
+  return asked.value_or(no_phase_reference);
 }
 
 void require_shape(const char* function, const Argument& argument, const Shape& needed,

@@ -41,6 +41,7 @@ void bind(nb::module_& module) {
 
   bind_qr(module);
   bind_power(module);
+  bind_eigh(module);
 }
 
 }  // namespace

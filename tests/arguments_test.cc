@@ -87,6 +87,24 @@ TEST_CASE_FIXTURE(Refused, "an option out of range is refused") {
   CHECK_REFUSED(power({.phase_reference = -1}), "phase_reference is -1");
 }
 
+TEST_CASE_FIXTURE(Refused, "a wrong eigenproblem is refused") {
+  const auto solve = [&](const EighOptions<float>& options) {
+    eigh(Reference{}, a, tau, q, status, options);
+  };
+  CHECK_REFUSED(solve({.select = largest(5)}), "select asks for 5 eigenvalues");
+  CHECK_REFUSED(solve({.select = smallest(-1)}), "must ask for 0 to 4");
+  CHECK_REFUSED(solve({.select = largest(2)}), "eigenvalues is 2 x 4 x 1");
+  CHECK_REFUSED(solve({.b = r.slice(0, 1)}), "b is 1 x 4 x 4");
+  CHECK_REFUSED(solve({.b = q}), "eigenvectors overlaps b");
+  CHECK_REFUSED(solve({.loading = 0.1}), "b, which is not given");
+  CHECK_REFUSED(solve({.b = r, .loading = -1}), "loading is -1");
+  CHECK_REFUSED(solve({.phase_reference = 4}), "from 0 to 3");
+  CHECK_REFUSED(eigh(Reference{}, a, tau, a.transposed(), status), "eigenvectors overlaps a");
+  CHECK_REFUSED(eigvalsh(Reference{}, row_major(a.data, 2, 4, 3), tau, status), "must be square");
+  CHECK_REFUSED(eigvalsh(Reference{}, row_major(a.data, 2, 257, 257), tau, status),
+                "limits are 256 rows");
+}
+
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): doctest decides on a skip at start-up.
 TEST_CASE_FIXTURE(Refused, "asking for a GPU that is not there is an error" *
                                doctest::skip(gpu_name().has_value())) {

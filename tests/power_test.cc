@@ -59,7 +59,7 @@ TEST_EVERY_SCALAR("power: a matrix at any scale is accurate") {
   for (const int n : some_sizes()) {
     CAPTURE(n);
     const std::array<Real<T>, 3> scales{Limits<T>::max() / 2, std::sqrt(Limits<T>::min()),
-                                        Limits<T>::min() / Limits<T>::epsilon()};
+                                        1024 * Limits<T>::denorm_min()};
     auto a = with_clear_gap<T>(3, n);
     a.assign([&](auto b, auto i, auto j) { return a(b, i, j) * scales.at(b); });
     check_eigenpairs(a, dominant(target(), a));

@@ -66,6 +66,19 @@ TEST_EVERY_SCALAR("qr: a column worked by hand") {
   CHECK(std::abs(Wide(found.tau(0)) - 1.6) < 4 * eps<T>);
 }
 
+TEST_EVERY_SCALAR("qr: a pivot of -0 counts as negative, as in LAPACK") {
+  const auto a = Batch<T>(1, 2, 1).assign([](auto, auto i, auto) { return -T(i == 0 ? 0 : 2); });
+  CHECK(std::abs(Wide(factor(target(), a).r(0)) - 2.0) < 4 * eps<T>);
+}
+
+TEST_EVERY_SCALAR("qr: an entry whose square underflows is not dropped") {
+  const Real<T> tiny = std::sqrt(Limits<T>::min()) / 1024;
+  const auto a = Batch<T>(1, 3, 2).assign([&](auto, auto i, auto j) {
+    return T(i == 0 ? 1 : tiny * static_cast<Real<T>>(i == 2 && j == 1));
+  });
+  CHECK(std::abs(std::abs(factor(target(), a).r(0, 1, 1)) / tiny - 1) < 4 * eps<T>);
+}
+
 TEST_EVERY_SCALAR("qr: the layout changes no bit of the result") {
   for (const Extents shape : target().effort(some_shapes(), {{3, 2}, {6, 9}})) {
     CAPTURE(shape);

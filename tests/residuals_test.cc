@@ -33,6 +33,16 @@ TEST_EVERY_SCALAR("residuals: a planted error is measured and located, even in a
   CHECK(eigenpair_residual(exact.view(), values.view(), first_axis.view()).ratio == Approx(16));
 }
 
+TEST_EVERY_SCALAR("residuals: an eigenproblem's is of the triangle that it is told") {
+  const auto basis = identity<T>(3, 4, 4);
+  const auto values = Batch<Real<T>>(3, 4, 1).assign([](auto...) { return 1; });
+  auto a = basis;
+  a(1, 0, 3) = 64 * Limits<T>::epsilon();
+  CHECK(eigh_residual(a.view(), values.view(), basis.view()).ratio == 0);
+  const Worst worst = eigh_residual(a.view(), values.view(), basis.view(), Triangle::upper);
+  CHECK((worst.ratio == Approx(16) && worst.matrix == 1));
+}
+
 TEST_EVERY_SCALAR("residuals: NaN is the worst ratio, and a zero vector is no eigenvector") {
   const auto exact = identity<T>(3, 2, 2);
   auto spoiled = exact;

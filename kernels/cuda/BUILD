@@ -4,6 +4,7 @@ load("//bazel:scalars.bzl", "per_scalar")
 package(default_visibility = ["//tests:__subpackages__"])
 
 OPERATIONS = [
+    "eigh",
     "power",
     "qr",
 ]
@@ -41,10 +42,16 @@ cuda_host_library(
     ],
 )
 
+cuda_library(
+    name = "probe",
+    srcs = ["probe.cu"],
+    deps = ["//lib"],
+)
+
 cuda_host_library(
     name = "cuda",
     visibility = ["//:__pkg__"],
-    deps = [
+    deps = [":probe"] + [
         objects
         for op in OPERATIONS
         for objects in per_scalar(

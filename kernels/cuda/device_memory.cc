@@ -1,30 +1,15 @@
-// The GPU's side of covey::DeviceBuffer and covey::gpu_name.
+// The GPU's side of covey::DeviceBuffer.
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
 #include <limits>
-#include <optional>
-#include <string>
 
 #include "covey/detail/arguments.h"
 #include "covey/device_buffer.h"
 #include "covey/executor.h"
 #include "kernels/cuda/runtime.h"
 
-namespace covey {
-
-std::optional<std::string> gpu_name() {
-  int device = 0;
-  cudaDeviceProp properties{};
-  if (cudaGetDevice(&device) == cudaSuccess &&
-      cudaGetDeviceProperties(&properties, device) == cudaSuccess) {
-    return properties.name;
-  }
-  static_cast<void>(cudaGetLastError());  // That there is no GPU is the answer, and no error.
-  return std::nullopt;
-}
-
-namespace detail {
+namespace covey::detail {
 
 void* device_allocate(std::size_t count, std::size_t element_bytes) {
   if (count > std::numeric_limits<std::size_t>::max() / element_bytes) {
@@ -46,5 +31,4 @@ void device_copy(void* to, const void* from, std::size_t bytes, CUstream_st* str
   kernels::check(cudaStreamSynchronize(stream), "DeviceBuffer", "finish the stream's work");
 }
 
-}  // namespace detail
-}  // namespace covey
+}  // namespace covey::detail

@@ -5,9 +5,7 @@ cc_library(
         "*.h",
     ]),
     visibility = [
-        "//kernels/cuda:__pkg__",
-        "//kernels/power:__pkg__",
-        "//kernels/qr:__pkg__",
+        "//kernels:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [

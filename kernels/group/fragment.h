@@ -93,8 +93,11 @@ class Fragment {
     return part;
   }
 
-  COVEY_DEVICE void write(const Column& part, T* vector, int top = 0) const {
+  /// The same for writing. Packets that end above row `first` are left alone; it is less than
+  /// `column_lanes` below `top`.
+  COVEY_DEVICE void write(const Column& part, T* vector, int top = 0, int first = 0) const {
     for_each_packet(top, [&](int slot) {
+      if (first_row(slot) < top + Shape::column_lanes && row(slot) + packet <= first) return;
       Packet stored;
       COVEY_UNROLL
       for (int i = 0; i < packet; ++i) stored.entry[i] = part.row[slot + i];
@@ -113,8 +116,15 @@ class Fragment {
   /// Sets every entry to `value(row, column)`.
   template <class Value>
   COVEY_DEVICE void assign(Value value) {
+    update([&](const T& /*old*/, int i, int j) { return T(value(i, j)); });
+  }
+
+  /// Replaces every entry with `value(entry, row, column)`.
+  template <class Value>
+  COVEY_DEVICE void update(Value value) {
     for_each_column(0, [&](int c) {
-      for_each_row(0, [&](int r) { columns_[c].row[r] = value(row(r), column(c)); });
+      for_each_row(
+          0, [&](int r) { columns_[c].row[r] = value(columns_[c].row[r], row(r), column(c)); });
     });
   }
 

@@ -20,7 +20,8 @@ class Staging {
   static constexpr int tile_size = Part::leading * Shape::columns;
   static constexpr int vector_size = round_up(Shape::columns, Part::packet);
   // An odd multiple of what one matrix's lanes read at once keeps the matrices in other banks.
-  static constexpr int spread = Part::packet * (Shape::row_lanes < 8 ? Shape::row_lanes : 1);
+  static constexpr int spread =
+      max<int>(Part::packet * (Shape::row_lanes < 8 ? Shape::row_lanes : 1), 16 / sizeof(T));
   static constexpr int stride = (ceil_div(tile_size + Vectors * vector_size, spread) | 1) * spread;
 
   template <int Entries>
@@ -28,10 +29,12 @@ class Staging {
       Stack<T, Shape::matrices, clamp(warp_size / ceil_power_of_two(Entries), 1, Shape::matrices)>;
 
  public:
+  static constexpr std::size_t bytes = sizeof(T) * stride * Shape::matrices;
+
   static constexpr Launch launch(std::int64_t batch) {
     return {.blocks = ceil_div<std::int64_t>(batch, Shape::matrices),
             .threads = Shape::threads,
-            .shared_bytes = sizeof(T) * stride * Shape::matrices};
+            .shared_bytes = bytes};
   }
 
   COVEY_DEVICE Staging(int rank, const Place& place, std::int64_t batch)
@@ -40,7 +43,7 @@ class Staging {
         count_(static_cast<int>(min<std::int64_t>(Shape::matrices, batch - first_))),
         own_(Shape::matrices == 1 ? 0 : rank / Shape::lanes) {}
 
-  /// This thread's matrix. Threads past the batch's end work on zeros, and write nothing.
+  /// This thread's matrix. Threads past the batch's end go through the motions, and write nothing.
   COVEY_DEVICE std::int64_t matrix() const { return first_ + own_; }
   COVEY_DEVICE bool in_batch() const { return own_ < count_; }
   COVEY_DEVICE T* tile() const { return memory_ + own_ * stride; }
@@ -51,8 +54,9 @@ class Staging {
   COVEY_DEVICE View<U> part_of(const View<U>& view) const {
     return view.slice(first_, count_);
   }
-  COVEY_DEVICE auto tiles() const {
-    return StackOf<Shape::rows * Shape::columns>{memory_, Part::leading, stride};
+  COVEY_DEVICE auto tiles(int row = 0, int column = 0) const {
+    return StackOf<Shape::rows * Shape::columns>{memory_ + column * Part::leading + row,
+                                                 Part::leading, stride};
   }
   COVEY_DEVICE auto vectors(int which) const {
     return StackOf<Shape::columns>{memory_ + tile_size + which * vector_size, 0, stride};
@@ -66,7 +70,7 @@ class Staging {
       part.store(tile());
       group.sync();  // The zeros are written before other threads fetch entries over them.
     }
-    fetch(group, part_of(a), tiles());
+    fetch<Home::shared>(group, part_of(a), tiles());
     group.sync();  // Every thread's entries have arrived before the fragments are read.
     part.load(tile());
   }

@@ -51,6 +51,14 @@ COVEY_DEVICE void for_each_column(G group, int width, int rows, int columns, Vis
   }
 }
 
+/// Sets every entry of `a` to `value(row, column)`.
+template <Group G, class T, class Value>
+COVEY_DEVICE void assign(G group, int width, Tile<T> a, Value value) {
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    share.for_each_row(0, [&](int i) { a(i, j) = value(i, j); });
+  });
+}
+
 /// The leading dimension at which a warp's teams, each reading down its own column, meet in no
 /// bank: an odd multiple of the width, unless one team already spans all 128 bytes of banks.
 template <class T>

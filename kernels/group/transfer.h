@@ -6,6 +6,7 @@
 
 #include "covey/view.h"
 #include "kernels/group/group.h"
+#include "kernels/group/launch.h"
 #include "kernels/group/tile.h"
 
 namespace covey::kernels {
@@ -68,11 +69,21 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Stack<T, Matrices, Abrea
   }
 }
 
-/// Copies into shared memory, with all of a thread's loads in flight at once.
-template <Group G, class T, int Matrices, int Abreast>
+/// A copy into shared memory is only started, so that all of a thread's are in flight at once.
+template <Home Where, Group G, class T>
+COVEY_DEVICE void fetch_entry(G group, T& local, const T& global) {
+  if constexpr (Where == Home::shared) {
+    group.fetch(local, global);
+  } else {
+    local = global;
+  }
+}
+
+template <Home Where, Group G, class T, int Matrices, int Abreast>
 COVEY_DEVICE void fetch(G group, View<const T> from, Stack<T, Matrices, Abreast> to) {
-  for_each_entry(group, from, to,
-                 [&](const T& global, T& local, int, int) { group.fetch(local, global); });
+  for_each_entry(group, from, to, [&](const T& global, T& local, int, int) {
+    fetch_entry<Where>(group, local, global);
+  });
   group.await_fetches();
 }
 

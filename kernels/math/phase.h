@@ -7,7 +7,7 @@
 
 namespace covey::kernels {
 
-/// An entry of a unit vector, as a candidate. The greatest by `operator<` is the anchor.
+/// An entry, with parts below 4, as a candidate. The greatest by `operator<` is the anchor.
 template <class T>
 struct Anchor {
   Real<T> claim;
@@ -17,7 +17,7 @@ struct Anchor {
   /// The reference entry outranks every other unless it is zero; then the largest does.
   COVEY_DEVICE static Anchor candidate(int i, T entry, int reference) {
     const bool chosen = i == reference && (real(entry) != 0 || imag(entry) != 0);
-    return {chosen ? Real<T>{2} : abs2(entry), i, entry};
+    return {chosen ? Real<T>{64} : abs2(entry), i, entry};
   }
 
   /// Ties go to the lower index, so the choice does not depend on the order of comparisons.

@@ -56,11 +56,12 @@ COVEY_HOST_DEVICE constexpr int ceil_power_of_two(int x) {
   return power;
 }
 
-COVEY_DEVICE int log2_of(int power_of_two) {
+/// Rounded down.
+COVEY_DEVICE int log2_of(int positive) {
 #ifdef __CUDA_ARCH__
-  return 31 - __clz(power_of_two);
+  return 31 - __clz(positive);
 #else
-  return __builtin_ctz(power_of_two);
+  return 31 - __builtin_clz(positive);
 #endif
 }
 

@@ -52,6 +52,12 @@ COVEY_DEVICE R reciprocal(R x) {
   return guess + guess * error;
 }
 
+/// For inner loops: a float's estimate is already within one unit of the last place.
+template <std::floating_point R>
+COVEY_DEVICE R quick_reciprocal(R x) {
+  return std::same_as<R, float> ? estimate::reciprocal(x) : reciprocal(x);
+}
+
 template <class R>
 struct Root {
   R value;

@@ -1,6 +1,7 @@
 // Exact scaling by powers of two, which keeps squares clear of overflow and underflow.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/math/portable.h"
@@ -13,6 +14,7 @@ struct Format;
 
 template <>
 struct Format<float> {
+  static constexpr float epsilon = 0x1p-23F;
   static constexpr int bias = 127;
   static constexpr int exponent_shift = 23;  // Within the leading 32 bits.
   /// Sums of many squares of numbers up to 2^headroom, and their reciprocals, are normal.
@@ -23,6 +25,7 @@ struct Format<float> {
 
 template <>
 struct Format<double> {
+  static constexpr double epsilon = 0x1p-52;
   static constexpr int bias = 1023;
   static constexpr int exponent_shift = 20;
   static constexpr int headroom = 400;
@@ -65,6 +68,12 @@ COVEY_DEVICE R power_of_two(int e) {
   }
 }
 
+/// For any e, also where 2^e itself is out of range.
+template <class T>
+COVEY_DEVICE T times_power_of_two(T x, int e) {
+  return from_parts<T>(std::ldexp(real(x), e), std::ldexp(imag(x), e));
+}
+
 /// A factor that brings numbers of a given magnitude to 2^target, or as near as a normal factor
 /// can, which is near enough.
 template <class R>
@@ -74,6 +83,7 @@ class Scaling {
   COVEY_DEVICE explicit Scaling(Magnitude size, int target = 0)
       : shift_(clamp(target - exponent<R>(size), 1 - Format<R>::bias, Format<R>::bias - 1)) {}
 
+  COVEY_DEVICE int shift() const { return shift_; }
   COVEY_DEVICE R factor() const { return power_of_two<R>(shift_); }
   COVEY_DEVICE R inverse() const { return power_of_two<R>(-shift_); }
 

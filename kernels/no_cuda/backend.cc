@@ -54,6 +54,7 @@ std::size_t scratch_bytes(const Cuda& /*executor*/, const Problem& problem) {
 
 COVEY_REFUSE_EVERY_SCALAR(QrProblem);
 COVEY_REFUSE_EVERY_SCALAR(PowerProblem);
+COVEY_REFUSE_EVERY_SCALAR(EighProblem);
 
 }  // namespace detail
 }  // namespace covey

@@ -37,7 +37,7 @@ class BlockSystem {
         resident_{memory + 2 * layout.n, layout.n, layout.resident_rows, layout.leading} {
     View<const T> rows = a.transposed();
     rows.columns = layout.resident_rows;
-    fetch(group, rows, stack_of(resident_));
+    fetch<Home::shared>(group, rows, stack_of(resident_));
     for_each_own([&](int i) { x_[i] = z_[i] = 0; });
     group.sync();  // The rows have arrived before teams read them.
   }

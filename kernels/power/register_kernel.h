@@ -37,9 +37,7 @@ class RegisterSystem {
   }
 
   COVEY_DEVICE void scale_matrix(Real<T> factor) {
-    a_.for_each_column(0, [&](int c) {
-      a_.for_each_row(0, [&](int r) { a_[c].row[r] = a_[c].row[r] * factor; });
-    });
+    a_.update([&](T entry, int, int) { return entry * factor; });
   }
 
   template <class Value>

@@ -4,6 +4,7 @@ cc_library(
     visibility = ["//kernels/cuda:__pkg__"],
     deps = [
         "//kernels/group",
+        "//kernels/householder",
         "//kernels/math",
         "//lib",
     ],

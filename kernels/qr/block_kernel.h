@@ -48,7 +48,7 @@ struct BlockQr {
     auto* const scalings = reinterpret_cast<Scaling<Real<T>>*>(memory + layout.scalings_offset());
 
     for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
-      load(group, problem.a.slice(matrix, 1), a);
+      fetch<Where>(group, problem.a.slice(matrix, 1), stack_of(a));
       group.sync();  // The whole matrix has arrived before teams read their columns.
       const Status status = householder_qr(group, layout.width, a, tau, scalings);
       if (group.rank() == 0) problem.status(matrix) = status;
@@ -57,16 +57,6 @@ struct BlockQr {
       store(group, Stack<T>{tau, 0}, problem.tau.slice(matrix, 1));
       store_q(group, a, tau, memory + layout.panel_offset(), problem.q.slice(matrix, 1));
       group.sync();  // The factors have been read before the next matrix overwrites them.
-    }
-  }
-
-  template <Group G>
-  COVEY_DEVICE static void load(G group, View<const T> from, Tile<T> to) {
-    if constexpr (Where == Home::shared) {
-      fetch(group, from, stack_of(to));
-    } else {
-      for_each_entry(group, from, stack_of(to),
-                     [](const T& given, T& own, int, int) { own = given; });
     }
   }
 

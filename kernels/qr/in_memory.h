@@ -4,39 +4,11 @@
 #include "covey/status.h"
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
-#include "kernels/math/reflector.h"
+#include "kernels/householder/in_memory.h"
 #include "kernels/math/scaling.h"
 #include "kernels/qr/outcome.h"
 
 namespace covey::kernels {
-
-/// One warp overwrites the `length` entries of `x` with beta and the reflector's vector.
-template <Group W, class T>
-COVEY_DEVICE void make_reflector(W warp, T* x, int length, T& tau) {
-  const Share share{warp.rank(), warp_size, length};
-  Real<T> tail2 = 0;
-  share.for_each_row(1, [&](int i) { tail2 = add_abs2(tail2, x[i]); });
-  const Reflector<T> h = reflector_for(x[0], team_sum(warp, warp_size, tail2));
-  share.for_each_row(1, [&](int i) { x[i] = x[i] * h.tail_scale; });
-  warp.sync();  // Every lane has read x[0] before it becomes beta.
-  if (share.leads()) {
-    x[0] = h.beta;
-    tau = h.tau;
-  }
-}
-
-/// a -= tau v (v^H a), where v[0] is taken to be 1.
-template <Group G, class T>
-COVEY_DEVICE void apply_reflector(G group, int width, const T* v, T tau, Tile<T> a) {
-  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
-    T* const x = a.column(j);
-    T dot = share.leads() ? x[0] : T{0};
-    share.for_each_row(1, [&](int i) { dot = add_product(dot, conj(v[i]), x[i]); });
-    const T weight = -tau * team_sum(group, width, dot);
-    if (share.leads()) x[0] = x[0] + weight;
-    share.for_each_row(1, [&](int i) { x[i] = add_product(x[i], v[i], weight); });
-  });
-}
 
 /// Overwrites scaled columns with R and the reflectors. The first warp updates column k + 1, and
 /// goes on to make its reflector while the others finish, which saves a barrier per step.
@@ -80,14 +52,6 @@ COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Re
     });
   });
   return largest;
-}
-
-/// Sets every entry of `a` to `value(row, column)`.
-template <Group G, class T, class Value>
-COVEY_DEVICE void assign(G group, int width, Tile<T> a, Value value) {
-  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
-    share.for_each_row(0, [&](int i) { a(i, j) = value(i, j); });
-  });
 }
 
 /// Overwrites `a` and `tau` with LAPACK's format. `scalings` is scratch, one per column. The

@@ -8,68 +8,12 @@
 #include "covey/status.h"
 #include "kernels/group/fragment.h"
 #include "kernels/group/group.h"
+#include "kernels/householder/in_registers.h"
 #include "kernels/math/reflector.h"
 #include "kernels/math/scaling.h"
 #include "kernels/qr/outcome.h"
 
 namespace covey::kernels {
-
-/// This thread's rows of the vector of reflector k, which belongs to `phase`.
-template <class T, class Shape>
-class ReflectorRows {
-  using Part = Fragment<T, Shape>;
-
- public:
-  /// Takes what lies below row k of `column`, and zeros above.
-  COVEY_DEVICE ReflectorRows(const Part& a, const T* column, int phase, int k)
-      : phase_(phase), k_(k), v_(a.read(column, top())) {
-    for_each_edge_row([&](int r) { v_.row[r] = a.row(r) > k ? v_.row[r] : T{0}; });
-  }
-
-  template <Group G>
-  COVEY_DEVICE Real<T> norm2(G group) const {
-    Real<T> sum = 0;
-    Part::for_each_row(top() + 1, [&](int r) { sum = add_abs2(sum, v_.row[r]); });
-    return team_sum(group, Shape::row_lanes, sum);
-  }
-
-  COVEY_DEVICE void set_head(const Part& a, T head) {
-    for_each_edge_row([&](int r) { v_.row[r] = a.row(r) == k_ ? head : v_.row[r]; });
-  }
-
-  /// a += gain v (v^H a) for the columns from `first_column` on, which is k or k + 1.
-  template <Group G>
-  COVEY_DEVICE void apply(G group, T gain, Part& a, int first_column) const {
-    T weight[Part::column_slots];
-    Part::for_each_column(phase_, [&](int c) {
-      // Bottom up, so that only the end of each sum has to wait for the head.
-      T dot = 0;
-      Part::for_each_row(top(),
-                         [&](int r) { dot = add_product(dot, conj(v_.row[r]), a[c].row[r]); });
-      weight[c] = gain * team_sum(group, Shape::row_lanes, dot);
-    });
-    Part::for_each_column(phase_, [&](int c) {
-      if (c == phase_ && a.column(c) < first_column) return;
-      Part::for_each_row(
-          top(), [&](int r) { a[c].row[r] = add_product(a[c].row[r], v_.row[r], weight[c]); });
-    });
-  }
-
- private:
-  COVEY_DEVICE int top() const { return phase_ * Shape::column_lanes; }
-
-  /// The slots that can hold row k, for some k of this phase.
-  template <class Visit>
-  COVEY_DEVICE void for_each_edge_row(Visit visit) const {
-    Part::for_each_row(top(), [&](int r) {
-      if (Part::first_row(r) < top() + Shape::column_lanes) visit(r);
-    });
-  }
-
-  int phase_;
-  int k_;
-  typename Part::Column v_;
-};
 
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest entry's magnitude.
 template <Group G, class T, class Shape>
@@ -125,10 +69,10 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
       T* const pivot = tile + k * Part::leading;
       if (a.column_lane() == owner) a.write(a[phase], pivot, top);
       group.sync();  // Column k is published before any lane reads it.
-      ReflectorRows<T, Shape> v(a, pivot, phase, k);
+      ReflectorRows<T, Shape> v(a, pivot, top, k);
       const Reflector<T> h = reflector_for(pivot[k], v.norm2(group));
       v.set_head(a, h.head);
-      v.apply(group, h.gain, a, k + 1);
+      v.apply(group, h.gain, a, phase, k + 1);
       if (a.column_lane() == owner) own = h;
     }
     extremes.of_r = max(extremes.of_r, finish_column(a, phase, own, scalings[phase].inverse()));
@@ -157,9 +101,9 @@ COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, int steps, Fragme
     for (int owner = Shape::column_lanes - 1; owner >= 0; --owner) {
       const int k = phase * Shape::column_lanes + owner;
       if (k >= steps) continue;
-      ReflectorRows<T, Shape> v(q, tile + k * Part::leading, phase, k);
+      ReflectorRows<T, Shape> v(q, tile + k * Part::leading, phase * Shape::column_lanes, k);
       v.set_head(q, 1);
-      v.apply(group, -tau[k], q, k);
+      v.apply(group, -tau[k], q, phase, k);
     }
   }
 }

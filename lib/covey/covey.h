@@ -1,8 +1,9 @@
-// covey: QR and power iteration on large batches of small matrices.
+// covey: QR, power iteration and Hermitian eigenproblems on large batches of small matrices.
 #pragma once
 
 // IWYU pragma: begin_exports
 #include "covey/device_buffer.h"
+#include "covey/eigh.h"
 #include "covey/error.h"
 #include "covey/executor.h"
 #include "covey/power.h"

@@ -14,7 +14,7 @@ namespace covey {
 
 /// Which GPU kernels may run.
 enum class Kernel : std::uint8_t {
-  automatic,  ///< The fastest for the type, shape and batch.
+  automatic,  ///< covey's own choice for the type and shape.
   block,      ///< One block per matrix, working in shared memory, at every size.
 };
 
@@ -66,7 +66,8 @@ struct DryRun {
 }  // namespace detail
 
 /// The workspace that `executor` needs for all the calls that `calls` makes, one after another.
-/// `calls` is given a stand-in executor that reads only shapes, so the views may be of null:
+/// `calls` is run once, so it should hold nothing but covey's calls. It is given a stand-in
+/// executor that reads only shapes, so the views may be of null:
 ///
 ///     auto frame = [&](const auto& on) { covey::qr_r(on, a, r, status); };
 ///     covey::DeviceBuffer<std::byte> scratch(covey::workspace_bytes(covey::Cuda{}, frame));

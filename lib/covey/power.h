@@ -40,7 +40,7 @@ struct PowerOptions {
 namespace detail {
 
 template <class T>
-void check_power_options(const char* function, const PowerOptions<T>& options, std::int64_t n) {
+void check_power_options(const char* function, const PowerOptions<T>& options) {
   if (options.tolerance && !(*options.tolerance >= 0 && std::isfinite(*options.tolerance))) {
     fail(function, "tolerance is ", *options.tolerance, ", but must be finite and not negative");
   }
@@ -49,10 +49,6 @@ void check_power_options(const char* function, const PowerOptions<T>& options, s
   }
   if (!std::isfinite(std::real(options.shift)) || !std::isfinite(std::imag(options.shift))) {
     fail(function, "shift is ", options.shift, ", but must be finite");
-  }
-  if (options.phase_reference && (*options.phase_reference < 0 || *options.phase_reference >= n)) {
-    fail(function, "phase_reference is ", *options.phase_reference, ", but must be from 0 to ",
-         n - 1);
   }
 }
 
@@ -68,8 +64,9 @@ R power_tolerance(std::optional<double> asked, std::int64_t n) {
 }  // namespace detail
 
 /// Writes one eigenvalue per matrix, with its sign or phase, and its eigenvector, of unit length.
-/// `ok` certifies that pair by its residual. Where two eigenvalues tie in magnitude, or the steps
-/// run out, the status is `not_converged` and the outputs hold the last estimate.
+/// `ok` certifies that the pair is exact for a matrix within tolerance * |A|_F of A. Where the
+/// steps run out, as when two different eigenvalues tie in magnitude, the status is `not_converged`
+/// and the outputs hold the last estimate.
 template <class Executor, detail::Scalar T>
 void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigenvalues,
                      View<T> eigenvectors, View<Status> status,
@@ -78,10 +75,8 @@ void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigen
   constexpr const char* function = "power_iteration";
   const detail::Argument matrix{"a", a};
   detail::require_within_limits(function, matrix, detail::max_rows, detail::max_rows);
-  if (a.rows != a.columns || a.rows == 0) {
-    detail::fail(function, "a has ", a.rows, " rows and ", a.columns,
-                 " columns, but must be square and at least 1 x 1");
-  }
+  detail::require_square(function, matrix);
+  if (a.rows == 0) detail::fail(function, "a is 0 x 0, but must be at least 1 x 1");
   const auto require_length = [&](const detail::Argument& argument, std::int64_t length) {
     detail::require_shape(function, argument, {a.batch, length, 1}, matrix);
   };
@@ -91,23 +86,23 @@ void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigen
   if (options.start) require_length({"start", *options.start}, a.rows);
   if (options.iterations) require_length({"iterations", *options.iterations}, 1);
   if (options.residuals) require_length({"residuals", *options.residuals}, 1);
-  detail::check_power_options(function, options, a.rows);
+  detail::check_power_options(function, options);
 
-  detail::submit(
-      executor, detail::PowerProblem<T>{
-                    .function = function,
-                    .a = a,
-                    .start = options.start.value_or(View<const T>{}),
-                    .eigenvalues = eigenvalues,
-                    .eigenvectors = eigenvectors,
-                    .iterations = options.iterations.value_or(View<std::int32_t>{}),
-                    .residuals = options.residuals.value_or(View<R>{}),
-                    .status = status,
-                    .shift = options.shift,
-                    .tolerance = detail::power_tolerance<R>(options.tolerance, a.rows),
-                    .max_iterations = options.max_iterations,
-                    .phase_reference = options.phase_reference.value_or(detail::no_phase_reference),
-                });
+  detail::submit(executor, detail::PowerProblem<T>{
+                               .function = function,
+                               .a = a,
+                               .start = options.start.value_or(View<const T>{}),
+                               .eigenvalues = eigenvalues,
+                               .eigenvectors = eigenvectors,
+                               .iterations = options.iterations.value_or(View<std::int32_t>{}),
+                               .residuals = options.residuals.value_or(View<R>{}),
+                               .status = status,
+                               .shift = options.shift,
+                               .tolerance = detail::power_tolerance<R>(options.tolerance, a.rows),
+                               .max_iterations = options.max_iterations,
+                               .phase_reference = detail::checked_phase_reference(
+                                   function, options.phase_reference, a.rows),
+                           });
 }
 
 }  // namespace covey

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "covey/eigh.h"
 #include "covey/view.h"
 
 namespace covey {
@@ -25,6 +26,8 @@ struct Residuals {
   static Worst qr(View<const T> a, View<const T> q, View<const T> r);
   static Worst orthogonality(View<const T> q);
   static Worst eigenpair(View<const T> a, View<const T> eigenvalues, View<const T> eigenvectors);
+  static Worst eigh(View<const T> a, View<const Real<T>> eigenvalues, View<const T> eigenvectors,
+                    Triangle triangle);
 };
 
 }  // namespace detail
@@ -47,6 +50,14 @@ Worst orthogonality_loss(View<T> q) {
 template <class T>
 Worst eigenpair_residual(View<T> a, detail::Input<T> eigenvalues, detail::Input<T> eigenvectors) {
   return detail::Residuals<std::remove_const_t<T>>::eigenpair(a, eigenvalues, eigenvectors);
+}
+
+/// |AV - VW|_1 / (|A|_1 n eps), for any selection of a Hermitian matrix's pairs. Test the vectors
+/// with `orthogonality_loss` too.
+template <class T>
+Worst eigh_residual(View<T> a, detail::Input<detail::Real<T>> eigenvalues,
+                    detail::Input<T> eigenvectors, Triangle triangle = Triangle::lower) {
+  return detail::Residuals<std::remove_const_t<T>>::eigh(a, eigenvalues, eigenvectors, triangle);
 }
 
 }  // namespace covey

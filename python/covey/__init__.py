@@ -1,7 +1,7 @@
-"""QR and power iteration on large batches of small matrices, for NumPy and CuPy arrays.
+"""QR, power iteration and Hermitian eigenproblems on large batches of small matrices.
 
-An array's last two axes are a matrix, and any before them are batch axes. Work runs where the
-array lives, results are of its kind, and it is never modified. Every function also takes:
+A NumPy or CuPy array's last two axes are a matrix, and any before them are batch axes. Work runs
+where the array lives, results are of its kind, and it is never modified. Every function also takes:
 
 check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
@@ -14,16 +14,20 @@ threads
     The most CPU threads to use. Eigen and the GPU use one.
 """
 
+from covey._eigh import EighResult, eigh, eigvalsh
 from covey._power import PowerResult, power_iteration
 from covey._qr import QRResult, RawQRResult, qr
 from covey._status import LinAlgError, Status
 
 __all__ = [
+    "EighResult",
     "LinAlgError",
     "PowerResult",
     "QRResult",
     "RawQRResult",
     "Status",
+    "eigh",
+    "eigvalsh",
     "power_iteration",
     "qr",
 ]

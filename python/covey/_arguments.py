@@ -35,6 +35,27 @@ def matrix_shape(name: str, a: Array, most_rows: int, most_columns: int) -> tupl
     return rows, columns
 
 
+def square_order(name: str, a: Array, most: int) -> int:
+    rows, columns = matrix_shape(name, a, most, most)
+    if rows != columns:
+        raise np.linalg.LinAlgError(f"{name} is {rows} x {columns}, but must be square")
+    return rows
+
+
+def common_batch(of_a: tuple[int, ...], name: str, of_other: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(of_a, of_other)
+    except ValueError:
+        raise ValueError(
+            f"{name} has the batch axes {of_other}, which do not broadcast with a's {of_a}"
+        ) from None
+
+
+def vector_entry(name: str, index: int | None, n: int) -> int | None:
+    """Counts a negative index from the end."""
+    return None if index is None else integer(name, index, -n, n - 1) % n
+
+
 def integer(name: str, value: SupportsIndex, least: int, most: int = _INT32_MAX) -> int:
     if not isinstance(value, SupportsIndex):
         raise TypeError(f"{name} is {value!r}, but must be an integer")

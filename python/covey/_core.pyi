@@ -42,3 +42,15 @@ def power_iteration(
     shift: complex,
     phase_reference: int | None,
 ) -> None: ...
+def eigh(
+    executor: Executor,
+    a: object,
+    b: object,
+    eigenvalues: object,
+    eigenvectors: object,
+    status: object,
+    upper: bool,
+    from_top: bool,
+    loading: float,
+    phase_reference: int | None,
+) -> None: ...

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey import _core
-from covey._arguments import Array, integer, matrix_shape, working_dtype
+from covey._arguments import Array, common_batch, integer, square_order, vector_entry, working_dtype
 from covey._sites import Backend, Kernel, Site, site_for
 from covey._status import raise_if_flagged
 
@@ -57,16 +57,15 @@ def power_iteration(
     site = site_for(a, backend, kernel, threads)
     with site.device:
         a = site.asarray("a", a)
-        m, n = matrix_shape("a", a, _core.max_rows, _core.max_rows)
-        if m != n or n == 0:
-            raise np.linalg.LinAlgError(f"a is {m} x {n}, but must be square and at least 1 x 1")
+        n = square_order("a", a, _core.max_rows)
+        if n == 0:
+            raise np.linalg.LinAlgError("a is 0 x 0, but must be at least 1 x 1")
         dtype = working_dtype("a", a.dtype)
         if tol is not None and not 0 <= tol < math.inf:
             raise ValueError(f"tol is {tol}, but must be finite and not negative")
         if complex(shift).imag != 0 and dtype.kind != "c":
             raise TypeError(f"shift is {shift}, but a is real; make a complex")
-        if phase_reference is not None:
-            phase_reference = integer("phase_reference", phase_reference, -n, n - 1) % n
+        phase_reference = vector_entry("phase_reference", phase_reference, n)
         max_iterations = integer("max_iterations", max_iterations, 1)
         start = _start_vectors(site, start, a.shape, dtype)
         batch = start.shape[:-1]
@@ -103,11 +102,5 @@ def _start_vectors(
         raise TypeError("start is complex, but a is real; make a complex")
     if vectors.shape[-1:] != shape[-1:]:
         raise ValueError(f"start has shape {vectors.shape}, but its last axis must be {shape[-1]}")
-    try:
-        common = np.broadcast_shapes(shape[:-1], vectors.shape)
-    except ValueError:
-        raise ValueError(
-            f"start has the batch axes {vectors.shape[:-1]}, which do not broadcast with "
-            f"a's {shape[:-2]}"
-        ) from None
-    return site.xp.broadcast_to(vectors.astype(dtype, copy=False), common)
+    batch = common_batch(shape[:-2], "start", vectors.shape[:-1])
+    return site.xp.broadcast_to(vectors.astype(dtype, copy=False), (*batch, shape[-1]))

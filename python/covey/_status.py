@@ -8,7 +8,7 @@ from covey._arguments import Array
 
 
 class Status(enum.IntEnum):
-    """Unless a matrix is OK or NOT_CONVERGED, its floating-point outputs are all NaN."""
+    """A flagged matrix's outputs are NaN, but an unconverged power iteration keeps its estimate."""
 
     OK = 0
     NON_FINITE = 1

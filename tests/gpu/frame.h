@@ -16,7 +16,7 @@ class Frame {
   Frame(int count, int n)
       : host_(with_clear_gap<float>(count, n)),
         a_(host_.storage()),
-        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (n * n + n + 1))),
+        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (2 * n * n + 2 * n + 1))),
         status_(count),
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
 
@@ -34,6 +34,9 @@ class Frame {
     const auto w = scalars(v.data + a.batch * v.batch_stride, a.batch);
     qr_r(on, a, r, scalars(status_.data(), a.batch));
     power_iteration(on, a, w, v, scalars(status_.data(), a.batch));
+    const auto basis = row_major(w.data + a.batch, a.batch, a.rows, a.rows);
+    const auto values = vectors(basis.data + a.batch * basis.batch_stride, a.batch, a.rows);
+    eigh(on, a, values, basis, scalars(status_.data(), a.batch));
   }
 
   /// Returns the outputs, and zeroes them.

@@ -71,6 +71,16 @@ TEST_EVERY_SCALAR("real time: small matrices need no workspace, and that of larg
       power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);
     });
   };
+  const auto eigh_bytes = [](std::int64_t count, int n) {
+    return workspace_bytes(Cuda{.kernel = target().kernel}, [&](const auto& on) {
+      const auto a = row_major<T>(nullptr, count, n, n);
+      eigh(on, a, vectors<Real<T>>(nullptr, count, n), a, scalars<Status>(nullptr, count),
+           {.b = a});
+    });
+  };
+  CHECK(eigh_bytes(1'000'000, 16) == 0);
+  CHECK(eigh_bytes(1, 256) < 4 * sizeof(T) * 256 * 256);
+  CHECK(eigh_bytes(1'000'000, 256) == eigh_bytes(1000, 256));
   CHECK(bytes(1'000'000, 64, 32) == 0);
   CHECK(bytes(1, 4096, 256) > 0);
   CHECK(bytes(1, 4096, 256) < 2 * sizeof(T) * 4096 * 256);

@@ -19,6 +19,12 @@ class Site:
     def power_iteration(self, a, **options):
         return covey.power_iteration(self.put(a), **self.options, **options)
 
+    def eigh(self, a, *arguments, **options):
+        return covey.eigh(self.put(a), *arguments, **self.options, **options)
+
+    def eigvalsh(self, a, *arguments, **options):
+        return covey.eigvalsh(self.put(a), *arguments, **self.options, **options)
+
     def put(self, a):
         return a if self.xp is np else self.xp.asarray(a)
 

@@ -8,12 +8,12 @@ EYE = np.eye(3)
 VAST = np.broadcast_to(np.int8(1), (10**6, 10**6))
 
 
-@pytest.mark.parametrize("function", [covey.qr, covey.power_iteration])
+@pytest.mark.parametrize("function", [covey.qr, covey.power_iteration, covey.eigh, covey.eigvalsh])
 @pytest.mark.parametrize(
     ("a", "options", "error", "message"),
     [
         (np.ones(3), {}, np.linalg.LinAlgError, "at least two axes"),
-        (VAST, {}, ValueError, "1000000 rows .* limits are 4096 rows"),
+        (VAST, {}, ValueError, r"1000000 rows .* limits are (4096|256) rows"),
         (EYE.astype(np.float16), {}, TypeError, "a has dtype float16"),
         (EYE.astype(np.longdouble), {}, TypeError, "a has dtype"),
         (EYE.astype(str), {}, TypeError, "a has dtype"),

@@ -18,7 +18,10 @@ cc_library(
 
 cuda_host_library(
     name = "vendor",
-    hdrs = ["vendor.h"],
+    hdrs = [
+        "vendor.h",
+        "vendor_eigh.h",
+    ],
     visibility = [
         "//bench:__pkg__",
         "//tests:__pkg__",
@@ -33,6 +36,8 @@ cc_library(
     name = "support",
     srcs = ["main.cc"],
     hdrs = [
+        "eigh_calls.h",
+        "hard_spectra.h",
         "host_launch.h",
         "power_calls.h",
         "qr_calls.h",
@@ -66,6 +71,7 @@ cc_library(
                 "-fno-strict-aliasing",
             ] + sanitizer,
             deps = [
+                "//kernels/cuda:eigh_plan",
                 "//kernels/cuda:power_plan",
                 "//kernels/cuda:qr_plan",
             ],

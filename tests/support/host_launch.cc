@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "kernels/cuda/eigh_plan.h"
 #include "kernels/cuda/power_plan.h"
 #include "kernels/cuda/qr_plan.h"
 #include "tests/support/host_group.h"
@@ -79,6 +80,8 @@ void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Proble
     if constexpr (requires { work.layout; }) {
       launch.threads = std::min(launch.threads, most_block_tier_threads);
     }
+    if constexpr (requires { work.least_threads(); })
+      launch.threads = std::max(launch.threads, work.least_threads());
     run_blocks(launch, [&](ThreadState& state, const Place& place) {
       work(std::conditional_t<Work::one_warp, HostWarp, HostBlock>(state), place);
     });
@@ -89,5 +92,7 @@ template void run_on_host_threads(const kernels::Card&, Kernel,
                                   const detail::QrProblem<COVEY_SCALAR>&);
 template void run_on_host_threads(const kernels::Card&, Kernel,
                                   const detail::PowerProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::EighProblem<COVEY_SCALAR>&);
 
 }  // namespace covey::testing

@@ -85,6 +85,22 @@ Batch<T> identity(std::int64_t count, std::int64_t rows, std::int64_t columns) {
   });
 }
 
+template <class T>
+Batch<T> adjoint(const Batch<T>& a) {
+  return Batch<T>(a.count(), a.columns(), a.rows()).assign([&](auto b, auto i, auto j) {
+    return narrow<T>(std::conj(Wide(a(b, j, i))));
+  });
+}
+
+template <class T>
+Batch<T> product(const Batch<T>& x, const Batch<T>& y) {
+  return Batch<T>(x.count(), x.rows(), y.columns()).assign([&](auto b, auto i, auto j) {
+    Wide sum = 0;
+    for (std::int64_t k = 0; k < x.columns(); ++k) sum += Wide(x(b, i, k)) * Wide(y(b, k, j));
+    return narrow<T>(sum);
+  });
+}
+
 /// The first `rows` rows, with zeros below the diagonal.
 template <class T>
 Batch<T> upper_triangle(const Batch<T>& a, std::int64_t rows) {
@@ -124,6 +140,21 @@ double difference(const Batch<T>& found, const Batch<T>& expected) {
     size = std::max(size, std::abs(Wide(expected(at...))));
   });
   return error / size / eps<T>;
+}
+
+/// Each column has an entry of the largest magnitude that is real and positive.
+template <class T>
+bool have_standard_phase(const Batch<T>& vectors) {
+  return Batch<T>(vectors.count(), 1, vectors.columns()).all([&](auto b, auto, auto j) {
+    double largest = 0;
+    double largest_positive = 0;
+    for (std::int64_t i = 0; i < vectors.rows(); ++i) {
+      const Wide x = vectors(b, i, j);
+      largest = std::max(largest, std::abs(x));
+      if (x.imag() == 0) largest_positive = std::max(largest_positive, x.real());
+    }
+    return largest_positive > largest * (1 - 8 * eps<T>);
+  });
 }
 
 template <class T>

@@ -61,23 +61,12 @@ Dominant<T> dominant(const Target& on, const Batch<T>& a,
   return out;
 }
 
-/// Each vector has unit length, and an entry of the largest magnitude that is real and positive.
+/// Each vector has unit length, and the standard phase.
 template <class T>
 bool in_standard_form(const Batch<T>& vectors) {
-  for (std::int64_t b = 0; b < vectors.count(); ++b) {
-    double length2 = 0;
-    double largest = 0;
-    double largest_positive = 0;
-    for (std::int64_t i = 0; i < vectors.rows(); ++i) {
-      const Wide x = vectors(b, i);
-      length2 += std::norm(x);
-      largest = std::max(largest, std::abs(x));
-      if (x.imag() == 0) largest_positive = std::max(largest_positive, x.real());
-    }
-    const bool unit = std::abs(std::sqrt(length2) - 1) < (4 + std::sqrt(vectors.rows())) * eps<T>;
-    if (!unit || largest_positive < largest * (1 - 8 * eps<T>)) return false;
-  }
-  return true;
+  const Batch<T> lengths2 = product(adjoint(vectors), vectors);
+  return have_standard_phase(vectors) && difference(lengths2, identity<T>(vectors.count(), 1, 1)) <
+                                             2 * (4 + std::sqrt(vectors.rows()));
 }
 
 template <class T>

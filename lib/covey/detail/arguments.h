@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <sstream>
 #include <type_traits>
@@ -16,6 +17,9 @@ namespace covey::detail {
 
 inline constexpr std::int64_t max_rows = 4096;
 inline constexpr std::int64_t max_columns = 256;
+
+/// The value of `phase_reference` when the caller names no entry.
+inline constexpr int no_phase_reference = -1;
 
 /// Batch, rows, columns.
 using Shape = std::array<std::int64_t, 3>;
@@ -51,6 +55,11 @@ template <class Exception = Error, class... Parts>
 
 void require_within_limits(const char* function, const Argument& a, std::int64_t most_rows,
                            std::int64_t most_columns);
+
+void require_square(const char* function, const Argument& a);
+
+/// The entry asked for of vectors of `n`, or `no_phase_reference`.
+int checked_phase_reference(const char* function, std::optional<int> asked, std::int64_t n);
 
 /// `a` is the matrix that decides the shape of `argument`.
 void require_shape(const char* function, const Argument& argument, const Shape& needed,

@@ -10,9 +10,6 @@
 
 namespace covey::detail {
 
-/// The value of `phase_reference` when the caller names no entry.
-inline constexpr int no_phase_reference = -1;
-
 /// Power iteration as a back end sees it. A view that was not given is empty.
 template <class T>
 struct PowerProblem {

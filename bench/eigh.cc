@@ -1,0 +1,89 @@
+// Eigenpairs, beside cuSOLVER's Jacobi solver and its XsyevBatched, neither of which can select.
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "bench/matrices.h"
+#include "bench/trial.h"
+#include "covey/covey.h"
+#include "tests/support/matrices.h"
+#include "tests/support/vendor_eigh.h"
+
+namespace covey::bench {
+namespace {
+
+template <class T>
+class EighTrial : public Trial {
+  using R = detail::Real<T>;
+
+ public:
+  explicit EighTrial(const Cell& cell)
+      : cell_(cell),
+        n_(cell.shape.rows),
+        values_count_(cell.operation == "eigh-largest2" ? std::min(n_, 2) : n_),
+        vector_count_(cell.operation == "eigvalsh" ? 0 : values_count_),
+        a_(batch_of<T>(cell), n_, n_, cell.row_major),
+        values_(a_.batch(), n_),
+        vectors_(a_.batch(), n_, vector_count_, cell.row_major),
+        status_(a_.batch(), 1) {}
+
+  /// The reduction to tridiagonal form, and the way back for each vector.
+  Work work() const override {
+    return work_of<T>(n_ * n_, n_ * vector_count_, n_ * n_ * (4.0 * n_ / 3 + 2 * vector_count_));
+  }
+
+  /// Every solver reads the lower triangle alone, so noise will do.
+  void refill(std::uint64_t seed) override { a_.fill(seed); }
+
+  Contender covey() override {
+    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
+      View<R> values = values_.view();
+      values.rows = values_count_;
+      if (vector_count_ == 0) {
+        eigvalsh(on, a_.view(), values, status_.view());
+      } else {
+        eigh(on, a_.view(), values, vectors_.view(), status_.view(),
+             {.select = largest(vector_count_)});
+      }
+    });
+  }
+
+  /// XsyevBatched asks for gigabytes of workspace at this batch, and refuses much more.
+  std::vector<Contender> rivals() override {
+    const auto batch = static_cast<int>(std::min<std::int64_t>(a_.batch(), 16384));
+    const vendor::EighBatch<T> call{a_.data(), values_.data(), n_, batch, vector_count_ > 0};
+    return {{batch, vendor::jacobi_solver(call)}, {batch, vendor::tridiagonal_solver(call)}};
+  }
+
+  void verify(std::uint64_t /*seed*/) override {
+    const auto a = a_.sample();
+    const auto found = testing::Batch<R>(a.count(), values_count_, 1).assign(values_.sample());
+    testing::Batch<R> expected(a.count(), values_count_, 1);
+    testing::Batch<Status> status(a.count(), 1, 1);
+    eigvalsh(Reference{}, a.view(), expected.view(), status.view(),
+             {.select = largest(values_count_)});
+    require(status_.all_are(Status::ok), "a status is not ok");
+    require(testing::difference(found, expected) < limit * n_, "an eigenvalue is not Eigen's");
+    if (vector_count_ == 0) return;
+    const auto v = vectors_.sample();
+    require(eigh_residual(a.view(), found.view(), v.view()).ratio < limit, "AV is not VW");
+    require(orthogonality_loss(v.view()).ratio < limit, "V is not orthogonal");
+  }
+
+ private:
+  Cell cell_;
+  int n_;
+  int values_count_;
+  int vector_count_;
+  Matrices<T> a_;
+  Matrices<R> values_;
+  Matrices<T> vectors_;
+  Matrices<Status> status_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> eigh_trial(const Cell& cell) { return for_type<EighTrial>(cell); }
+
+}  // namespace covey::bench

@@ -1,0 +1,83 @@
+// Which eigensolver kernel runs, and how. The tables were measured on an H100.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "covey/detail/eigh_problem.h"
+#include "covey/executor.h"
+#include "kernels/cuda/size_classes.h"
+#include "kernels/eigh/block_kernel.h"
+#include "kernels/eigh/register_kernel.h"
+
+namespace covey::kernels {
+
+template <class T>
+struct EighClasses;
+
+// clang-format off
+//         rows  columns  row lanes  column lanes  registers
+template <> struct EighClasses<float> : SizeClasses<
+    Tiling<  4,    4,        1,         4,           64>,
+    Tiling<  8,    8,        2,         4,           64>,
+    Tiling< 16,   16,        2,         8,           64>,
+    Tiling< 32,   32,        4,         8,           80>,
+    Tiling< 48,   48,        4,        16,           96>,
+    Tiling< 64,   64,        4,        16,          128>,
+    Tiling<128,  128,        8,        32,          128>> {};
+
+template <> struct EighClasses<Complex<float>> : SizeClasses<
+    Tiling<  4,    4,        1,         4,           64>,
+    Tiling<  8,    8,        2,         4,           64>,
+    Tiling< 16,   16,        4,         4,           80>,
+    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 48,   48,        4,        16,          168>,
+    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct EighClasses<double> : SizeClasses<
+    Tiling<  4,    4,        1,         4,           80>,
+    Tiling<  8,    8,        2,         4,           80>,
+    Tiling< 16,   16,        4,         4,           96>,
+    Tiling< 32,   32,        4,         8,          128>,
+    Tiling< 48,   48,        4,        16,          168>,
+    Tiling< 64,   64,        8,         8,          255>,
+    Tiling<128,  128,        8,        32,          255>> {};
+
+template <> struct EighClasses<Complex<double>> : SizeClasses<
+    Tiling<  4,    4,        1,         4,           96>,
+    Tiling<  8,    8,        2,         4,           96>,
+    Tiling< 16,   16,        4,         4,          128>,
+    Tiling< 32,   32,        4,         8,          255>,
+    Tiling< 48,   48,        4,        16,          255>,
+    Tiling< 64,   64,        8,        16,          255>> {};
+// clang-format on
+
+template <class T, class Go>
+void plan_block_tier(const detail::EighProblem<T>& problem, const Card& card, const Go& go) {
+  // With more, the block would not have the registers that the kernel needs.
+  constexpr int most_threads = 512;
+  const auto n = static_cast<int>(problem.a.rows);
+  const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
+  const BlockEighLayout<T> layout{n, width, leading_dimension<T>(n, width),
+                                  problem.eigenvectors.columns > 0, problem.is_generalized()};
+  const int threads = threads_for(std::min(width * n, most_threads));
+  if (layout.bytes() <= card.shared_bytes) {
+    go(BlockEigh<T, Home::shared>{problem, layout},
+       block_launch(Home::shared, card, problem.a.batch, threads, layout.bytes()));
+  } else {
+    go(BlockEigh<T, Home::workspace>{problem, layout},
+       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
+  }
+}
+
+/// Calls `go(kernel, launch)` once.
+template <class T, class Go>
+void plan(const detail::EighProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
+  if (allowed == Kernel::block ||
+      !EighClasses<T>::template choose<RegisterEigh>(problem, card, go)) {
+    plan_block_tier(problem, card, go);
+  }
+}
+
+}  // namespace covey::kernels

@@ -1,0 +1,165 @@
+// Reduces Av = lambda Bv to the standard problem of C = L^-1 A L^-H, where B = L L^H. Each of a
+// crew's first n threads works on one row or column.
+//
+// Both matrices are first scaled on both sides, by the powers of two that bring B's diagonal
+// near 1. That changes no rounding, and lets sensors differ in gain by any factor.
+#pragma once
+
+#include <cmath>
+
+#include "covey/status.h"
+#include "kernels/eigh/hermitian.h"
+#include "kernels/group/crew.h"
+#include "kernels/group/tile.h"
+#include "kernels/math/roots.h"
+#include "kernels/math/scaling.h"
+
+namespace covey::kernels {
+
+/// The tile of B is followed by this many columns of scratch.
+inline constexpr int pencil_spare_columns = 2;
+
+template <Group G, class T>
+class Pencil {
+  using R = Real<T>;
+
+ public:
+  COVEY_DEVICE Pencil(Crew<G> crew, Tile<T> b)
+      : crew_(crew),
+        n_(b.rows),
+        l_(b),
+        inverse_diagonal_(reinterpret_cast<R*>(b.column(b.columns))),
+        exponents_(reinterpret_cast<int*>(b.column(b.columns + 1))) {}
+
+  /// Overwrites `a` with C. Both tiles, and the result, are as `fetch_lower_twice` leaves them.
+  /// The caller has a barrier before, and needs one after.
+  COVEY_DEVICE Status reduce(Tile<T> a, R loading) {
+    const bool finite = all_finite(a);
+    equilibrate(a, loading);
+    const bool definite = factor();
+    for_own([&](int j) { substitute<false>(a.column(j), 1); });
+    crew_.sync();  // The columns of L^-1 A are written before threads take its rows.
+    for_own([&](int i) { substitute<true>(&a(i, 0), a.leading); });
+    crew_.sync();  // The rows are final before other threads mirror entries into them.
+    for_own([&](int i) {
+      for (int j = 0; j < i; ++j) a(j, i) = a(i, j);
+    });
+    if (!finite) return Status::non_finite;
+    return definite ? Status::ok : Status::not_positive_definite;
+  }
+
+  /// The pencil's eigenvalues are those of C, times 2 to this.
+  COVEY_DEVICE int exponent_of_values() const { return exponent_of_values_; }
+
+  /// Turns an eigenvector of C into one of the pencil, and returns its largest magnitude.
+  COVEY_DEVICE Magnitude restore(T* y) const {
+    for (int i = n_ - 1; i >= 0; --i) {
+      T sum = y[i];
+      COVEY_UNROLL_BY(4)
+      for (int k = i + 1; k < n_; ++k) sum = add_product(sum, -conj(l_(k, i)), y[k]);
+      y[i] = sum * inverse_diagonal_[i];
+    }
+    Magnitude size = 0;
+    for (int i = 0; i < n_; ++i) {
+      y[i] = y[i] * power_of_two<R>(-exponents_[i]);
+      size = max(size, magnitude(y[i]));
+    }
+    return size;
+  }
+
+ private:
+  template <class Visit>
+  COVEY_DEVICE void for_own(Visit visit) const {
+    if (crew_.rank < n_) visit(crew_.rank);
+  }
+
+  template <class Visit>
+  COVEY_DEVICE void along_own_row(Visit visit) const {
+    for_own([&](int i) {
+      for (int j = 0; j < n_; ++j) visit(i, j);
+    });
+  }
+
+  COVEY_DEVICE static int exponent_of(T x) { return exponent<R>(magnitude(x)); }
+
+  COVEY_DEVICE bool all_finite(Tile<T> a) const {
+    Magnitude size = 0;
+    along_own_row([&](int i, int j) {
+      size = max(size, max(magnitude(hermitian_entry(a(i, j), i, j)),
+                           magnitude(hermitian_entry(l_(i, j), i, j))));
+    });
+    return is_finite<R>(crew_.reduce(size, Max{}));
+  }
+
+  COVEY_DEVICE void equilibrate(Tile<T> a, R loading) {
+    R diagonal = 0;
+    for_own([&](int i) { diagonal = real(l_(i, i)); });
+    // The load is held as a number and an exponent, since it may be beyond the type's range.
+    const int unit = crew_.reduce(exponent_of(diagonal), Max{}) + 1;
+    const R load =
+        loading * (crew_.reduce(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_));
+    const int own =
+        (load == 0 ? exponent_of(diagonal) : max(exponent_of(diagonal), exponent_of(load) + unit)) /
+        2;
+    for_own([&](int i) { exponents_[i] = min(own, Format<R>::bias - 1); });
+    crew_.sync();  // The exponents are written before other threads scale by them.
+
+    const auto shift = [&](int i, int j) { return -exponents_[i] - exponents_[j]; };
+    int largest = -4 * Format<R>::bias;
+    along_own_row([&](int i, int j) {
+      a(i, j) = hermitian_entry(a(i, j), i, j);
+      largest = max(largest, exponent_of(a(i, j)) + shift(i, j));
+    });
+    exponent_of_values_ = crew_.reduce(largest, Max{});
+    along_own_row([&](int i, int j) {
+      a(i, j) = times_power_of_two(a(i, j), shift(i, j) - exponent_of_values_);
+      l_(i, j) = times_power_of_two(l_(i, j), shift(i, j));
+    });
+    for_own([&](int i) { l_(i, i) = real(l_(i, i)) + std::ldexp(load, unit + shift(i, i)); });
+  }
+
+  /// Cholesky, a column at a time. Every thread works out the pivot for itself, which spares a
+  /// barrier. One that is lost in the rounding of its diagonal entry is not positive.
+  COVEY_DEVICE bool factor() const {
+    bool definite = true;
+    for (int j = 0; j < n_; ++j) {
+      crew_.sync();  // Row j is written up to the diagonal before every thread reads it.
+      const bool below = j < crew_.rank && crew_.rank < n_;
+      const int i = below ? crew_.rank : j;
+      R pivot = real(l_(j, j));
+      T sum = l_(i, j);
+      COVEY_UNROLL_BY(4)
+      for (int k = 0; k < j; ++k) {
+        pivot -= abs2(l_(j, k));
+        sum = add_product(sum, l_(i, k), -conj(l_(j, k)));
+      }
+      definite = definite && pivot > 4 * Format<R>::epsilon * std::abs(real(l_(j, j)));
+      const R inverse = root(pivot).inverse;
+      if (below) l_(i, j) = sum * inverse;
+      if (crew_.rank == j) inverse_diagonal_[j] = inverse;
+    }
+    crew_.sync();  // L is whole before any thread substitutes with it.
+    return definite;
+  }
+
+  /// x = L^-1 x, or the same with L conjugated.
+  template <bool Conjugated>
+  COVEY_DEVICE void substitute(T* x, int stride) const {
+    for (int i = 0; i < n_; ++i) {
+      T sum = x[i * stride];
+      COVEY_UNROLL_BY(4)
+      for (int k = 0; k < i; ++k)
+        sum = add_product(sum, Conjugated ? -conj(l_(i, k)) : -l_(i, k), x[k * stride]);
+      x[i * stride] = sum * inverse_diagonal_[i];
+    }
+  }
+
+  Crew<G> crew_;
+  int n_;
+  Tile<T> l_;
+  R* inverse_diagonal_;
+  int* exponents_;
+  int exponent_of_values_ = 0;
+};
+
+}  // namespace covey::kernels

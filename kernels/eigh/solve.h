@@ -1,0 +1,94 @@
+// The Hermitian eigenproblem, written once over a "reduction": a tier's way to take the matrix to
+// real tridiagonal form and its eigenvectors back. Every thread of the crew makes each call:
+//
+//   matrix()             the tile that the matrix was fetched to
+//   scale()              scales the matrix to about 1, and returns the magnitude that it had
+//   tridiagonalise()     returns the Tridiagonal, and keeps the reflectors
+//   real_vectors(k)      room for the k eigenvectors of that
+//   back_transform(k)    returns a tile of the matrix's own eigenvectors
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "covey/detail/eigh_problem.h"
+#include "covey/status.h"
+#include "kernels/eigh/divide_and_conquer.h"
+#include "kernels/eigh/pencil.h"
+#include "kernels/group/crew.h"
+#include "kernels/math/phase.h"
+
+namespace covey::kernels {
+
+/// Gives a vector the phase convention. Its entries are at most about `size`.
+template <class T>
+COVEY_DEVICE void fix_phase(T* v, int n, Magnitude size, int reference, bool conjugates) {
+  const Real<T> factor = Scaling<Real<T>>(size).factor();
+  Anchor<T> anchor{};
+  COVEY_UNROLL_BY(4)
+  for (int i = 0; i < n; ++i)
+    anchor = max(anchor, Anchor<T>::candidate(i, v[i] * factor, reference));
+  const T turn = anchor.turn();
+  COVEY_UNROLL_BY(4)
+  for (int i = 0; i < n; ++i) {
+    const T turned = anchor.turned(i, v[i], turn);
+    v[i] = conjugates ? conj(turned) : turned;
+  }
+}
+
+/// Solves one matrix and, if it is `in_batch`, writes its eigenvalues and status. Returns the tile
+/// of its eigenvectors. The caller has a barrier before, and needs one after.
+template <Group G, class T, class Reduction>
+COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T> b,
+                                     const detail::EighProblem<T>& problem, std::int64_t matrix,
+                                     bool in_batch) {
+  using R = Real<T>;
+  const auto n = static_cast<int>(problem.a.rows);
+  const auto vector_count = static_cast<int>(problem.eigenvectors.columns);
+  const bool generalized = problem.is_generalized();
+  Status status = Status::ok;
+  const auto flag = [&](bool fails, Status cause) {
+    if (fails && status == Status::ok) status = cause;
+  };
+
+  Pencil pencil(crew, b);
+  if (generalized) {
+    status = pencil.reduce(reduction.matrix(), problem.loading);
+    crew.sync();  // The reduced matrix is whole before other threads read it.
+  }
+  const Magnitude size = reduction.scale();
+  flag(!is_finite<R>(size), generalized ? Status::overflow : Status::non_finite);
+  const Tridiagonal<R> tridiagonal = reduction.tridiagonalise();
+  crew.sync();  // The tridiagonal matrix is whole before the leaves read it.
+  const Eigenvalue<R> own = divide_and_conquer<Reduction::panel_rows>(
+      crew, tridiagonal, problem.first, reduction.real_vectors(vector_count));
+  const R value = std::ldexp(own.value, pencil.exponent_of_values() - Scaling<R>(size).shift());
+  const int place = own.rank - problem.first;
+  const bool selected = crew.rank < n && 0 <= place && place < problem.eigenvalues.rows;
+
+  Tile<T> v{};
+  Magnitude vector_size = magnitude(R{1});
+  if (vector_count > 0) {
+    crew.sync();  // The real vectors are whole before other threads read them.
+    v = reduction.back_transform(vector_count);
+    crew.sync();  // The vectors are whole before threads take one each.
+    if (generalized && crew.rank < vector_count) vector_size = pencil.restore(v.column(crew.rank));
+  }
+
+  flag(crew.any(!own.converged), Status::not_converged);
+  flag(crew.any(!is_finite<R>(vector_size) || (selected && !is_finite<R>(magnitude(value)))),
+       Status::overflow);
+  if (crew.rank < vector_count) {
+    T* const vector = v.column(crew.rank);
+    fix_phase(vector, n, vector_size, problem.phase_reference, problem.conjugated);
+    if (status != Status::ok) {
+      for (int i = 0; i < n; ++i) vector[i] = not_a_number<T>();
+    }
+  }
+  if (in_batch && selected)
+    problem.eigenvalues(matrix, place) = status == Status::ok ? value : not_a_number<R>();
+  if (in_batch && crew.rank == 0) problem.status(matrix) = status;
+  return v;
+}
+
+}  // namespace covey::kernels

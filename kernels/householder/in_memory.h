@@ -1,0 +1,44 @@
+// A reflector in memory, in LAPACK's form, and its action on a tile.
+#pragma once
+
+#include "kernels/group/group.h"
+#include "kernels/group/tile.h"
+#include "kernels/math/reflector.h"
+
+namespace covey::kernels {
+
+/// One warp overwrites the `length` entries of `x` with beta and the reflector's vector.
+template <Group W, class T>
+COVEY_DEVICE void make_reflector(W warp, T* x, int length, T& tau) {
+  const Share share{warp.rank(), warp_size, length};
+  Real<T> tail2 = 0;
+  share.for_each_row(1, [&](int i) { tail2 = add_abs2(tail2, x[i]); });
+  const Reflector<T> h = reflector_for(x[0], team_sum(warp, warp_size, tail2));
+  share.for_each_row(1, [&](int i) { x[i] = x[i] * h.tail_scale; });
+  warp.sync();  // Every lane has read x[0] before it becomes beta.
+  if (share.leads()) {
+    x[0] = h.beta;
+    tau = h.tau;
+  }
+}
+
+/// v^H x over a team, where v[0] is taken to be 1.
+template <Group G, class T>
+COVEY_DEVICE T reflector_dot(G group, Share share, const T* v, const T* x) {
+  T dot = share.leads() ? x[0] : T{0};
+  share.for_each_row(1, [&](int i) { dot = add_product(dot, conj(v[i]), x[i]); });
+  return team_sum(group, share.width, dot);
+}
+
+/// a -= tau v (v^H a), where v[0] is taken to be 1.
+template <Group G, class T>
+COVEY_DEVICE void apply_reflector(G group, int width, const T* v, T tau, Tile<T> a) {
+  for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
+    T* const x = a.column(j);
+    const T weight = -tau * reflector_dot(group, share, v, x);
+    if (share.leads()) x[0] = x[0] + weight;
+    share.for_each_row(1, [&](int i) { x[i] = add_product(x[i], v[i], weight); });
+  });
+}
+
+}  // namespace covey::kernels
