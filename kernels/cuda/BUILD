@@ -43,15 +43,15 @@ cuda_host_library(
 )
 
 cuda_library(
-    name = "probe",
-    srcs = ["probe.cu"],
+    name = "gpu_name",
+    srcs = ["gpu_name.cu"],
     deps = ["//lib"],
 )
 
 cuda_host_library(
     name = "cuda",
     visibility = ["//:__pkg__"],
-    deps = [":probe"] + [
+    deps = [":gpu_name"] + [
         objects
         for op in OPERATIONS
         for objects in per_scalar(

@@ -26,7 +26,7 @@ struct BlockEigh {
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const Place& place) const {
-    const Crew<G> crew{group, group.rank(), group.size()};
+    const Crew<G> crew(group);
     T* const memory = memory_at<Where, T>(place);
     const Tile<T> b{memory + layout.b(), layout.n, layout.n, layout.leading};
     BlockReduction<G, T> reduction(group, layout, memory);

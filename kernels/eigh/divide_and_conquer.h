@@ -93,9 +93,9 @@ COVEY_DEVICE void mix_vectors(Crew<G> crew, const MergeBoard<R>& board, Tile<R> 
     }
   }
   const int shift = log2_of(2 * columns - 1);
-  const int column = crew.rank & ((1 << shift) - 1);
-  const int turns = max(crew.size >> shift, 1);
-  const int turn = crew.rank >> shift;
+  const int column = crew.rank() & ((1 << shift) - 1);
+  const int turns = max(crew.size() >> shift, 1);
+  const int turn = crew.rank() >> shift;
   const Recipe<R> recipe = board.recipes[min(column, columns - 1)];
   const Halves block(recipe.position, half, z.rows);
   COVEY_UNROLL_BY(1)
@@ -120,12 +120,12 @@ struct Eigenvalue {
 template <Group G, class R>
 COVEY_DEVICE int rank_of(Crew<G> crew, R* keys, int n, R value) {
   const R own = is_finite<R>(magnitude(value)) ? value : 0;
-  if (crew.rank < n) keys[crew.rank] = own;
+  if (crew.rank() < n) keys[crew.rank()] = own;
   crew.sync();  // The eigenvalues are written before any thread ranks its own among them.
   int rank = 0;
   COVEY_UNROLL_BY(4)
   for (int k = 0; k < n; ++k) {
-    if (precedes(keys[k], k, own, crew.rank)) ++rank;
+    if (precedes(keys[k], k, own, crew.rank())) ++rank;
   }
   return rank;
 }
@@ -136,12 +136,12 @@ COVEY_DEVICE int rank_of(Crew<G> crew, R* keys, int n, R value) {
 template <int PanelRows, Group G, class R>
 COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Crew<G> crew, const Tridiagonal<R>& t, int first,
                                               Tile<R> z) {
-  const bool present = crew.rank < t.n;
+  const bool present = crew.rank() < t.n;
   const bool wants_vectors = z.columns > 0;
   Eigenpair<R> pair{};
-  if (present) pair = leaf(t, crew.rank);
+  if (present) pair = leaf(t, crew.rank());
   if (present && wants_vectors) {
-    *reinterpret_cast<Panel<R, 2>*>(&z(crew.rank & -2, crew.rank)) = {pair.first, pair.last};
+    *reinterpret_cast<Panel<R, 2>*>(&z(crew.rank() & -2, crew.rank())) = {pair.first, pair.last};
   }
 
   Eigenvalue<R> own{0, 0, true};
@@ -155,7 +155,7 @@ COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Crew<G> crew, const Tridiagonal<R>
     if (is_top && !wants_vectors) return own;
 
     const Recipe<R> recipe = merge.mix(pair);
-    const int column = is_top ? own.rank - first : crew.rank;
+    const int column = is_top ? own.rank - first : crew.rank();
     if (present && column >= 0) t.board.recipes[column] = recipe;
     crew.sync();  // The recipes are written before they are read, and the ends read before the next
                   // keys.

@@ -52,7 +52,7 @@ class RegisterReduction {
   static constexpr int panel_rows = Layout::panel_rows;
 
   COVEY_DEVICE RegisterReduction(Crew<G> crew, T* memory, int n)
-      : crew_(crew), memory_(memory), n_(n), skip_(Shape::rows - n), a_(crew.rank) {}
+      : crew_(crew), memory_(memory), n_(n), skip_(Shape::rows - n), a_(crew.rank()) {}
 
   COVEY_DEVICE Tile<T> matrix() const {
     return {memory_ + skip_ * (Part::leading + 1), n_, n_, Part::leading};
@@ -71,7 +71,7 @@ class RegisterReduction {
       size = max(size, magnitude(entry));
       return entry;
     });
-    size = crew_.reduce(size, Max{});
+    size = crew_.combined(size, Max{});
     a_.update([&](T entry, int, int) { return entry * Scaling<R>(size).factor(); });
     return size;
   }
@@ -88,13 +88,13 @@ class RegisterReduction {
         T* const pivot = memory_ + Layout::reflector(k);
         if (a_.column(phase) == k) a_.write(a_[phase], pivot, top, k);
         crew_.sync();  // Column k is published, and the last image read, before this step begins.
-        if (crew_.rank == 0) t.d[k - skip_] = real(pivot[k]);
+        if (crew_.rank() == 0) t.d[k - skip_] = real(pivot[k]);
         if (k == Shape::rows - 1) break;
 
         ReflectorRows<T, Shape> w(a_, pivot, top + 1, k + 1);
-        const Reflector<T> h = reflector_for(pivot[k + 1], w.norm2(crew_.group));
+        const Reflector<T> h = reflector_for(pivot[k + 1], w.norm2(crew_));
         w.set_head(a_, h.head);
-        if (crew_.rank == 0) {
+        if (crew_.rank() == 0) {
           t.e[k - skip_] = h.beta;
           memory_[Layout::heads + k] = h.head;
           memory_[Layout::gains + k] = h.gain;
@@ -123,14 +123,13 @@ class RegisterReduction {
   COVEY_DEVICE void reflect_both_sides(const ReflectorRows<T, Shape>& w, const Reflector<T>& h,
                                        const T* pivot, T* image, int phase, int k) {
     T p_across[Part::column_slots]{};
-    a_.for_each_column(phase,
-                       [&](int c) { p_across[c] = conj(h.gain * w.dot(crew_.group, a_[c])); });
+    a_.for_each_column(phase, [&](int c) { p_across[c] = conj(h.gain * w.dot(crew_, a_[c])); });
     if (a_.row_lane() == 0)
       a_.for_each_column(phase, [&](int c) { image[a_.column(c)] = p_across[c]; });
     crew_.sync();  // The image is whole before the teams read their rows of it.
 
     const ReflectorRows<T, Shape> p(a_, image, w.top(), k);
-    const R gamma = real(h.gain * w.dot(crew_.group, p.rows()));
+    const R gamma = real(h.gain * w.dot(crew_, p.rows()));
     a_.for_each_column(phase, [&](int c) {
       const int j = a_.column(c);
       if (c == phase && j <= k) return;
@@ -142,7 +141,7 @@ class RegisterReduction {
 
   template <class Wanted>
   COVEY_DEVICE void apply_reflectors(Tile<R> z) const {
-    Fragment<T, Wanted> v(crew_.rank);
+    Fragment<T, Wanted> v(crew_.rank());
     v.assign([&](int i, int j) { return i >= skip_ && j < z.columns ? z(i - skip_, j) : R{0}; });
     COVEY_UNROLL
     for (int top = Shape::rows - Shape::column_lanes; top >= 0; top -= Shape::column_lanes) {
@@ -150,7 +149,7 @@ class RegisterReduction {
       for (int k = min(top + Shape::column_lanes, Shape::rows - 1) - 1; k >= max(top, skip_); --k) {
         ReflectorRows<T, Wanted> w(v, memory_ + Layout::reflector(k), top + 1, k + 1);
         w.set_head(v, memory_[Layout::heads + k]);
-        w.apply(crew_.group, conj(memory_[Layout::gains + k]), v, 0, 0);
+        w.apply(crew_, conj(memory_[Layout::gains + k]), v, 0, 0);
       }
     }
     crew_

@@ -86,7 +86,7 @@ class Merge {
   /// `e` is the off-diagonal, whose entry at the block's middle joins the halves.
   COVEY_DEVICE Merge(Crew<G> crew, MergeBoard<R> board, const R* e, int n, int half,
                      const Eigenpair<R>& pair)
-      : crew_(crew), board_(board), block_(crew.rank, half, n), present_(crew.rank < n) {
+      : crew_(crew), board_(board), block_(crew.rank(), half, n), present_(crew.rank() < n) {
     const R joint = block_.middle < block_.end ? e[block_.middle - 1] : 0;
     const R rho = std::abs(joint);
     z_ = in_first_half() ? pair.last : pair.first * std::copysign(R{1}, joint);
@@ -118,13 +118,13 @@ class Merge {
   COVEY_DEVICE Recipe<R> mix(Eigenpair<R>& pair) const {
     crew_.sync();  // The roots are written before any thread multiplies over them.
     if (present_) {
-      board_.terms[crew_.rank] = {pole_,
-                                  active_ ? std::copysign(root(implied_weight()).value, z_) : 0};
-      board_.keys[crew_.rank] = in_first_half() ? pair.first : pair.last;
+      board_.terms[crew_.rank()] = {pole_,
+                                    active_ ? std::copysign(root(implied_weight()).value, z_) : 0};
+      board_.keys[crew_.rank()] = in_first_half() ? pair.first : pair.last;
     }
     crew_.sync();  // The terms and the ends are written before any thread sums over them.
 
-    Recipe<R> recipe{root_, 0, crew_.rank};
+    Recipe<R> recipe{root_, 0, crew_.rank()};
     if (active_) {
       R norm2 = 0;
       const R first = mixed_end(recipe, block_.begin, block_.middle, norm2);
@@ -140,16 +140,16 @@ class Merge {
 
  private:
   COVEY_DEVICE static R far_away() { return 1 / Format<R>::least_square; }
-  COVEY_DEVICE bool in_first_half() const { return crew_.rank < block_.middle; }
+  COVEY_DEVICE bool in_first_half() const { return crew_.rank() < block_.middle; }
   COVEY_DEVICE int place() const { return block_.begin + rank_; }
 
   COVEY_DEVICE void rank_poles() {
-    if (present_) board_.keys[crew_.rank] = pole_;
+    if (present_) board_.keys[crew_.rank()] = pole_;
     crew_.sync();  // The keys are written before any thread ranks its own among them.
     if (active_) {
       COVEY_UNROLL_BY(4)
       for (int k = block_.begin; k < block_.end; ++k) {
-        if (precedes(board_.keys[k], k, pole_, crew_.rank)) ++rank_;
+        if (precedes(board_.keys[k], k, pole_, crew_.rank())) ++rank_;
         if (board_.keys[k] < far_away()) ++count_;
       }
       board_.ordered[place()] = pole_;
@@ -157,9 +157,11 @@ class Merge {
     crew_.sync();  // The poles are in order before any thread looks at its neighbours.
   }
 
-  /// This thread's pole, raised to keep a rounding error's distance for each one below.
+  /// This thread's pole, raised to keep more than a unit of the last place for each one below.
   COVEY_DEVICE R separated_pole() const {
-    const auto spacing = [&](R pole) { return 2 * Format<R>::epsilon * max(std::abs(pole), rho_); };
+    const auto spacing = [&](R pole) {
+      return R(1.25) * Format<R>::epsilon * max(std::abs(pole), rho_);
+    };
     const R out_of_reach = pole_ - 2 * static_cast<R>(rank_) * spacing(pole_);
     R raised = pole_;
     COVEY_UNROLL_BY(1)

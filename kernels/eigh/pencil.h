@@ -70,7 +70,7 @@ class Pencil {
  private:
   template <class Visit>
   COVEY_DEVICE void for_own(Visit visit) const {
-    if (crew_.rank < n_) visit(crew_.rank);
+    if (crew_.rank() < n_) visit(crew_.rank());
   }
 
   template <class Visit>
@@ -88,16 +88,16 @@ class Pencil {
       size = max(size, max(magnitude(hermitian_entry(a(i, j), i, j)),
                            magnitude(hermitian_entry(l_(i, j), i, j))));
     });
-    return is_finite<R>(crew_.reduce(size, Max{}));
+    return is_finite<R>(crew_.combined(size, Max{}));
   }
 
   COVEY_DEVICE void equilibrate(Tile<T> a, R loading) {
     R diagonal = 0;
     for_own([&](int i) { diagonal = real(l_(i, i)); });
     // The load is held as a number and an exponent, since it may be beyond the type's range.
-    const int unit = crew_.reduce(exponent_of(diagonal), Max{}) + 1;
+    const int unit = crew_.combined(exponent_of(diagonal), Max{}) + 1;
     const R load =
-        loading * (crew_.reduce(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_));
+        loading * (crew_.combined(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_));
     const int own =
         (load == 0 ? exponent_of(diagonal) : max(exponent_of(diagonal), exponent_of(load) + unit)) /
         2;
@@ -110,7 +110,7 @@ class Pencil {
       a(i, j) = hermitian_entry(a(i, j), i, j);
       largest = max(largest, exponent_of(a(i, j)) + shift(i, j));
     });
-    exponent_of_values_ = crew_.reduce(largest, Max{});
+    exponent_of_values_ = crew_.combined(largest, Max{});
     along_own_row([&](int i, int j) {
       a(i, j) = times_power_of_two(a(i, j), shift(i, j) - exponent_of_values_);
       l_(i, j) = times_power_of_two(l_(i, j), shift(i, j));
@@ -124,8 +124,8 @@ class Pencil {
     bool definite = true;
     for (int j = 0; j < n_; ++j) {
       crew_.sync();  // Row j is written up to the diagonal before every thread reads it.
-      const bool below = j < crew_.rank && crew_.rank < n_;
-      const int i = below ? crew_.rank : j;
+      const bool below = j < crew_.rank() && crew_.rank() < n_;
+      const int i = below ? crew_.rank() : j;
       R pivot = real(l_(j, j));
       T sum = l_(i, j);
       COVEY_UNROLL_BY(4)
@@ -136,7 +136,7 @@ class Pencil {
       definite = definite && pivot > 4 * Format<R>::epsilon * std::abs(real(l_(j, j)));
       const R inverse = root(pivot).inverse;
       if (below) l_(i, j) = sum * inverse;
-      if (crew_.rank == j) inverse_diagonal_[j] = inverse;
+      if (crew_.rank() == j) inverse_diagonal_[j] = inverse;
     }
     crew_.sync();  // L is whole before any thread substitutes with it.
     return definite;

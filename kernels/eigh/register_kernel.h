@@ -33,7 +33,7 @@ struct RegisterEigh {
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const Place& place) const {
-    const Crew<G> crew{group, group.rank() % Shape::lanes, Shape::lanes};
+    const Crew<G> crew(group, Shape::lanes);
     const auto n = static_cast<int>(problem.a.rows);
     const Stage stage(group.rank(), place, problem.a.batch);
     const StageOfB stage_of_b(group.rank(),

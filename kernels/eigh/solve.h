@@ -64,7 +64,7 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
       crew, tridiagonal, problem.first, reduction.real_vectors(vector_count));
   const R value = std::ldexp(own.value, pencil.exponent_of_values() - Scaling<R>(size).shift());
   const int place = own.rank - problem.first;
-  const bool selected = crew.rank < n && 0 <= place && place < problem.eigenvalues.rows;
+  const bool selected = crew.rank() < n && 0 <= place && place < problem.eigenvalues.rows;
 
   Tile<T> v{};
   Magnitude vector_size = magnitude(R{1});
@@ -72,14 +72,15 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
     crew.sync();  // The real vectors are whole before other threads read them.
     v = reduction.back_transform(vector_count);
     crew.sync();  // The vectors are whole before threads take one each.
-    if (generalized && crew.rank < vector_count) vector_size = pencil.restore(v.column(crew.rank));
+    if (generalized && crew.rank() < vector_count)
+      vector_size = pencil.restore(v.column(crew.rank()));
   }
 
   flag(crew.any(!own.converged), Status::not_converged);
   flag(crew.any(!is_finite<R>(vector_size) || (selected && !is_finite<R>(magnitude(value)))),
        Status::overflow);
-  if (crew.rank < vector_count) {
-    T* const vector = v.column(crew.rank);
+  if (crew.rank() < vector_count) {
+    T* const vector = v.column(crew.rank());
     fix_phase(vector, n, vector_size, problem.phase_reference, problem.conjugated);
     if (status != Status::ok) {
       for (int i = 0; i < n; ++i) vector[i] = not_a_number<T>();
@@ -87,7 +88,7 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
   }
   if (in_batch && selected)
     problem.eigenvalues(matrix, place) = status == Status::ok ? value : not_a_number<R>();
-  if (in_batch && crew.rank == 0) problem.status(matrix) = status;
+  if (in_batch && crew.rank() == 0) problem.status(matrix) = status;
   return v;
 }
 

@@ -7,19 +7,24 @@ namespace covey::kernels {
 /// The threads of a group that share one matrix: all of them, or some lanes of a warp. The crews
 /// of a warp have matrices of one size, and go through its barriers and reductions together.
 template <Group G>
-struct Crew {
-  G group;
-  int rank;
-  int size;
+class Crew : public G {
+ public:
+  COVEY_DEVICE explicit Crew(G group) : G(group), rank_(group.rank()), size_(group.size()) {}
+  COVEY_DEVICE Crew(G group, int size) : G(group), rank_(group.rank() % size), size_(size) {}
 
-  COVEY_DEVICE void sync() const { group.sync(); }
+  COVEY_DEVICE int rank() const { return rank_; }
+  COVEY_DEVICE int size() const { return size_; }
 
   template <class V, class Combine>
-  COVEY_DEVICE V reduce(V value, Combine combine) const {
-    return kernels::reduce(group, size, value, combine);
+  COVEY_DEVICE V combined(V value, Combine combine) const {
+    return kernels::reduce(static_cast<const G&>(*this), size_, value, combine);
   }
 
-  COVEY_DEVICE bool any(bool holds) const { return reduce(holds ? 1 : 0, Max{}) != 0; }
+  COVEY_DEVICE bool any(bool holds) const { return combined(holds ? 1 : 0, Max{}) != 0; }
+
+ private:
+  int rank_;
+  int size_;
 };
 
 }  // namespace covey::kernels

@@ -42,7 +42,7 @@ struct Share {
 /// team with no column left is given an empty share of a valid one.
 template <Group G, class Visit>
 COVEY_DEVICE void for_each_column(G group, int width, int rows, int columns, Visit visit) {
-  const int lane = group.warp().rank();
+  const int lane = group.rank() % warp_size;
   const int shift = log2_of(width);
   for (int first = (group.rank() - lane) >> shift; first < columns;
        first += group.size() >> shift) {
