@@ -6,6 +6,7 @@ cc_library(
     deps = per_scalar(
         name = "operations",
         srcs = [
+            "apply_q.cc",
             "backend.h",
             "eigen_views.h",
             "eigh.cc",
@@ -13,6 +14,8 @@ cc_library(
             "power.cc",
             "qr.cc",
             "residuals.cc",
+            "solvers.cc",
+            "wider.h",
         ],
         deps = [
             "//lib",

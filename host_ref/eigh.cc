@@ -1,107 +1,69 @@
+// The work is done in a wider type. In its own, Eigen's QR iteration stalls where squares
+// underflow.
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <optional>
 
 #include "covey/detail/eigh_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/phase.h"
+#include "host_ref/wider.h"
 
 namespace covey::host_ref {
 namespace {
 
-/// B = D L L^H D, where D holds the powers of two that bring the loaded diagonal near 1.
-template <class T>
-class Cholesky {
- public:
-  Cholesky(const Matrix<T>& b, Real<T> loading) : exponents_(b.rows()) {
-    // long double has the range for any sum or product of two doubles.
-    Vector<long double> diagonal = b.diagonal().real().template cast<long double>();
-    diagonal.array() += loading * diagonal.mean();
-    for (Eigen::Index i = 0; i < b.rows(); ++i)
-      exponents_(i) = diagonal(i) > 0 ? std::ilogb(diagonal(i)) / 2 : 0;
-    Matrix<T> unit = equilibrated(b, 0);
-    for (Eigen::Index i = 0; i < b.rows(); ++i)
-      unit(i, i) = static_cast<Real<T>>(std::ldexp(diagonal(i), -2 * exponents_(i)));
-    factors_.compute(unit);
-    const auto least_pivots =
-        4 * std::numeric_limits<Real<T>>::epsilon() * unit.diagonal().real().array();
-    definite_ = factors_.info() == Eigen::Success &&
-                (factors_.matrixLLT().diagonal().array().abs2() > least_pivots).all();
-  }
-
-  bool definite() const { return definite_; }
-
-  /// Overwrites `a` with L^-1 D^-1 A D^-1 L^-H / 2^e, and returns e.
-  int reduce(Matrix<T>& a) const {
-    int e = -4 * std::numeric_limits<Real<T>>::max_exponent;
-    for (Eigen::Index j = 0; j < a.cols(); ++j) {
-      for (Eigen::Index i = 0; i < a.rows(); ++i) {
-        if (a(i, j) != T(0))
-          e = std::max(e, exponent(a.block(i, j, 1, 1)) - exponents_(i) - exponents_(j));
-      }
-    }
-    a = equilibrated(a, e);
-    factors_.matrixL().solveInPlace(a);
-    a.adjointInPlace();
-    factors_.matrixL().solveInPlace(a);
-    return e;
-  }
-
-  void restore(Matrix<T>& vectors) const {
-    factors_.matrixU().solveInPlace(vectors);
-    for (Eigen::Index i = 0; i < vectors.rows(); ++i) scale(vectors.row(i), -exponents_(i));
-  }
-
- private:
-  Matrix<T> equilibrated(const Matrix<T>& x, int e) const {
-    return Matrix<T>::NullaryExpr(x.rows(), x.cols(), [&](Eigen::Index i, Eigen::Index j) {
-      return times_power_of_two(x(i, j), -exponents_(i) - exponents_(j) - e);
-    });
-  }
-
-  Eigen::VectorXi exponents_;
-  Eigen::LLT<Matrix<T>> factors_;
-  bool definite_;
-};
+/// Whether the trace of B's inverse, once B has a unit diagonal, is below 1 / (4 eps).
+template <class W>
+bool is_definite(const Matrix<W>& b, const Eigen::LLT<Matrix<W>>& cholesky, Real<W> eps) {
+  if (cholesky.info() != Eigen::Success) return false;
+  Matrix<W> roots = b.diagonal().cwiseSqrt().asDiagonal();
+  cholesky.matrixL().solveInPlace(roots);
+  return 4 * eps * roots.squaredNorm() < 1;
+}
 
 template <class T>
 Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
+  using M = Matrix<Wider<T>>;
+  constexpr WiderReal<T> eps = std::numeric_limits<Real<T>>::epsilon();
   if (problem.a.rows == 0) return Status::ok;
-  Matrix<T> a = read_hermitian(problem.a, matrix);
-  const Matrix<T> b = read_hermitian(problem.b, matrix);
+  M a = read_hermitian(problem.a, matrix).template cast<Wider<T>>();
+  M b = read_hermitian(problem.b, matrix).template cast<Wider<T>>();
   if (!a.allFinite() || !b.allFinite()) return Status::non_finite;
 
-  std::optional<Cholesky<T>> cholesky;
-  if (problem.is_generalized()) cholesky.emplace(b, problem.loading);
-  if (cholesky && !cholesky->definite()) return Status::not_positive_definite;
-  const int of_pencil = cholesky ? cholesky->reduce(a) : 0;
-  if (!a.allFinite()) return Status::overflow;
-  const int e = exponent(a);
-  scale(a, -e);
+  Eigen::LLT<M> cholesky(b.rows());
+  if (problem.is_generalized()) {
+    b.diagonal().array() += WiderReal<T>{problem.loading} * b.diagonal().mean();
+    if (!is_definite(b, cholesky.compute(b), eps)) return Status::not_positive_definite;
+    cholesky.matrixL().solveInPlace(a);
+    a.adjointInPlace();
+    cholesky.matrixL().solveInPlace(a);
+  }
 
   const bool wants_vectors = problem.eigenvectors.columns > 0;
-  const Eigen::SelfAdjointEigenSolver<Matrix<T>> solver(
+  const Eigen::SelfAdjointEigenSolver<M> solver(
       a, wants_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
   if (solver.info() != Eigen::Success) return Status::not_converged;
-  Vector<Real<T>> values = solver.eigenvalues().segment(problem.first, problem.eigenvalues.rows);
-  scale(values, e + of_pencil);
+  const auto values =
+      rounded<Real<T>>(solver.eigenvalues().segment(problem.first, problem.eigenvalues.rows));
   if (!values.allFinite()) return Status::overflow;
   write(problem.eigenvalues, matrix, values);
   if (!wants_vectors) return Status::ok;
 
-  Matrix<T> vectors = solver.eigenvectors().middleCols(problem.first, values.size());
-  if (cholesky) cholesky->restore(vectors);
-  if (!vectors.allFinite()) return Status::overflow;
+  M vectors = solver.eigenvectors().middleCols(problem.first, values.size());
+  if (problem.phase_reference != detail::no_phase_reference) {
+    for (auto& entry : vectors.row(problem.phase_reference)) {
+      if (std::abs(entry) <= (4 + std::sqrt(static_cast<WiderReal<T>>(a.rows()))) * eps) entry = 0;
+    }
+  }
+  if (problem.is_generalized()) cholesky.matrixU().solveInPlace(vectors);
   if (problem.conjugated) vectors = vectors.conjugate();
   for (auto vector : vectors.colwise())
-    vector = with_fixed_phase<T>(vector, problem.phase_reference);
-  write(problem.eigenvectors, matrix, vectors);
-  return Status::ok;
+    vector = with_fixed_phase<Wider<T>>(vector, problem.phase_reference);
+  write(problem.eigenvectors, matrix, rounded<T>(vectors));
+  return rounded<T>(vectors).allFinite() ? Status::ok : Status::overflow;
 }
 
 }  // namespace

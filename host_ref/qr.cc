@@ -8,16 +8,20 @@
 #include "covey/detail/qr_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/wider.h"
 
 namespace covey::host_ref {
 namespace {
 
 template <class T>
-Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
-  Matrix<T> a = read(problem.a, matrix);
-  if (!a.allFinite()) return Status::non_finite;
+struct Packed {
+  Matrix<T> factors;
+  Vector<T> coefficients;  ///< Eigen's, which are the conjugates of tau.
+};
 
-  // Eigen squares the entries as they are. Scaling a column scales that of R and nothing else.
+/// Eigen squares the entries as they are. Scaling a column scales that of R and nothing else.
+template <class T>
+Packed<T> householder_qr(Matrix<T> a) {
   // A scale well above 1 leaves more of the range to a column's small entries. Eigen takes a
   // pivot of -0 as positive and LAPACK as negative, so such a column is negated too.
   std::vector<int> exponents(a.cols());
@@ -28,20 +32,41 @@ Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
     scale(a.col(j) *= signs[j], -exponents[j]);
   }
   const Eigen::HouseholderQR<Matrix<T>> qr(a);
-  Matrix<T> packed = qr.matrixQR();
+  Packed<T> packed{qr.matrixQR(), qr.hCoeffs()};
   for (Eigen::Index j = 0; j < a.cols(); ++j) {
-    scale(packed.col(j).head(std::min(j + 1, a.rows())) *= signs[j], exponents[j]);
+    scale(packed.factors.col(j).head(std::min(j + 1, a.rows())) *= signs[j], exponents[j]);
   }
-  if (!packed.allFinite()) return Status::overflow;
+  return packed;
+}
 
-  if (!problem.in_place) packed.template triangularView<Eigen::StrictlyLower>().setZero();
-  write(problem.r, matrix, packed);
-  write(problem.tau, matrix, qr.hCoeffs().conjugate());
-  if (problem.q.columns > 0) {
-    Matrix<T> q = Matrix<T>::Identity(problem.q.rows, problem.q.columns);
-    if (a.size() > 0) q.applyOnTheLeft(qr.householderQ());
-    write(problem.q, matrix, q);
+/// Scaling the columns would change the choice of pivots, so this works in a wider type.
+template <class T>
+Packed<T> pivoted_qr(const detail::QrProblem<T>& problem, std::int64_t matrix) {
+  const Eigen::ColPivHouseholderQR<Matrix<Wider<T>>> qr(read_wider(problem.a, matrix));
+  write(problem.pivots, matrix, qr.colsPermutation().indices());
+  return {rounded<T>(qr.matrixQR()), rounded<T>(qr.hCoeffs())};
+}
+
+template <class T>
+Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
+  const Matrix<T> a = read(problem.a, matrix);
+  if (!a.allFinite()) return Status::non_finite;
+  auto [r, coefficients] =
+      problem.pivots.rows > 0 && a.size() > 0 ? pivoted_qr(problem, matrix) : householder_qr(a);
+  if (!r.allFinite()) return Status::overflow;
+
+  Matrix<T> q = Matrix<T>::Identity(problem.q.rows, problem.q.columns);
+  if (q.size() > 0 && a.size() > 0)
+    q.applyOnTheLeft(Eigen::householderSequence(r, coefficients.conjugate()));
+  for (Eigen::Index k = 0; k < coefficients.size(); ++k) {
+    if (!problem.positive_diagonal || !std::signbit(std::real(r(k, k)))) continue;
+    r.row(k) *= -1;
+    if (q.size() > 0) q.col(k) *= -1;
   }
+  if (!problem.in_place) r.template triangularView<Eigen::StrictlyLower>().setZero();
+  write(problem.r, matrix, r);
+  write(problem.tau, matrix, coefficients.conjugate());
+  write(problem.q, matrix, q);
   return Status::ok;
 }
 
@@ -53,7 +78,9 @@ namespace covey::detail {
 template <class T>
 static Status solve(Reference /*executor*/, const QrProblem<T>& problem, std::int64_t matrix) {
   const Status status = host_ref::factor(problem, matrix);
-  if (status != Status::ok) {
+  if (status != Status::ok || problem.a.rows == 0) {
+    host_ref::write(problem.pivots, matrix,
+                    [](auto j, auto) { return static_cast<std::int32_t>(j); });
     for (const View<T>& output : {problem.q, problem.r, problem.tau}) {
       host_ref::fill(output, matrix, host_ref::not_a_number<T>());
     }

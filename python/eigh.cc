@@ -22,7 +22,7 @@ void solve(const Executor& executor, const Input& a, const Input& b, const Outpu
       const EighOptions<T> options{
           .triangle = upper ? Triangle::upper : Triangle::lower,
           .select = from_top ? largest(values.rows) : smallest(values.rows),
-          .b = metric.rows > 0 ? std::optional(metric) : std::nullopt,
+          .b = if_given(metric),
           .loading = metric.rows > 0 ? loading : 0,
           .phase_reference = phase_reference};
       vectors.rows > 0 ? eigh(on, given, values, vectors, flags, options)

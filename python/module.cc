@@ -42,6 +42,7 @@ void bind(nb::module_& module) {
   bind_qr(module);
   bind_power(module);
   bind_eigh(module);
+  bind_solvers(module);
 }
 
 }  // namespace

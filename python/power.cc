@@ -29,7 +29,7 @@ void power(const Executor& executor, const Input& a, const Input& start, const O
     }
     const auto call = [&](const auto& on, auto given, auto first, auto steps, auto errors,
                           auto... outputs) {
-      if (first.rows > 0) options.start = first;
+      options.start = if_given(first);
       options.iterations = steps;
       options.residuals = errors;
       power_iteration(on, given, outputs..., options);

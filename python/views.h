@@ -6,6 +6,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "covey/view.h"
@@ -29,6 +30,12 @@ auto view_of(const Array& array) {
   using Element = std::conditional_t<Array::ReadOnly, const T, T>;
   return strided(static_cast<Element*>(array.data()), extent(0), extent(1), extent(2), stride(0),
                  stride(1), stride(2));
+}
+
+/// Python passes an array of no rows for one that is left out.
+template <class T>
+std::optional<View<T>> if_given(const View<T>& view) {
+  return view.rows > 0 ? std::optional(view) : std::nullopt;
 }
 
 /// Calls `visit.operator()<T>()` with the scalar type of `array`.

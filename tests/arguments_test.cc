@@ -105,6 +105,29 @@ TEST_CASE_FIXTURE(Refused, "a wrong eigenproblem is refused") {
                 "limits are 256 rows");
 }
 
+TEST_CASE_FIXTURE(Refused, "a wrong solve, update or product is refused") {
+  const auto solve = [&](const LstsqOptions<float>& options) {
+    lstsq(Reference{}, a, q, r, tau, status, options);
+  };
+  CHECK_REFUSED(solve({.ridge = -1}), "ridge is -1");
+  CHECK_REFUSED(solve({.ridge = 1, .ridges = scalars(a.data, 2)}), "only one");
+  CHECK_REFUSED(solve({.ridges = scalars(a.data, 3)}), "ridges is 3 x 1 x 1");
+  CHECK_REFUSED(lstsq(Reference{}, a, q, q, tau, status), "x overlaps b");
+  CHECK_REFUSED(lstsq(Reference{}, a, q, r, scalars(tau.data, 2), status),
+                "residual_norms is 2 x 1 x 1");
+  CHECK_REFUSED(gram_solve(Reference{}, row_major(a.data, 2, 4, 3), q, r, status),
+                "must be 2 x 3 x 4");
+  CHECK_REFUSED(qr_update(Reference{}, a, r, status, {.forget = 1.5}), "forget is 1.5");
+  CHECK_REFUSED(qr_update(Reference{}, row_major(a.data, 2, 1, 3), r, status), "must be 2 x 3 x 3");
+  CHECK_REFUSED(apply_q(Reference{}, a, tau, q, a, status), "product overlaps factors");
+  CHECK_REFUSED(form_q(Reference{}, a, tau, row_major(q.data, 2, 4, 5), status),
+                "must be 2 x 4 x 4");
+  CHECK_REFUSED(qr_in_place(Reference{}, a, tau, status, {.positive_diagonal = true}),
+                "only for qr and qr_r");
+  CHECK_REFUSED(qr_r(Reference{}, a, r, status, {.pivots = vectors<std::int32_t>(nullptr, 2, 3)}),
+                "pivots is 2 x 3 x 1");
+}
+
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): doctest decides on a skip at start-up.
 TEST_CASE_FIXTURE(Refused, "asking for a GPU that is not there is an error" *
                                doctest::skip(gpu_name().has_value())) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -69,7 +70,7 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
     const Spectrum<T> all = spectrum(target(), a);
     for (const Selection select : {largest(1), smallest(2), largest(n - 1), smallest(0)}) {
       const Spectrum<T> found = spectrum(target(), a, {{.select = select}});
-      const std::int64_t first = select.first(n);
+      const std::int64_t first = static_cast<detail::Range>(select).first(n);
       CHECK(found.status.all_are(Status::ok));
       CHECK(identical(found.values, Batch(found.values).assign([&](auto b, auto k, auto) {
         return all.values(b, first + k);
@@ -121,6 +122,24 @@ TEST_EVERY_SCALAR("eigh: the reference sensor is real and positive, unless it is
   for (int k = 0; k < 2; ++k)
     CHECK((std::real(found.vectors(0, 0, k)) > 0 && std::imag(found.vectors(0, 0, k)) == 0));
   CHECK(have_standard_phase(found.vectors.select({1})));
+}
+
+TEST_EVERY_SCALAR("eigh: a dead reference sensor gives way to the largest entry, wherever it is") {
+  const auto clean = hermitian_part(with_clear_gap<T>(3, 6));
+  for (int dead = 0; dead < 6; ++dead) {
+    const auto a = Batch(clean).assign(
+        [&](auto b, auto i, auto j) { return i == dead || j == dead ? T(0) : clean(b, i, j); });
+    check_spectrum(a, spectrum(target(), a, {{.select = largest(1), .phase_reference = dead}}));
+  }
+}
+
+TEST_EVERY_SCALAR("eigh: a root converges even where its steps bounce between two poles") {
+  const std::array lower{0.0058419, 0.0062694, -0.0024063, -0.0078068, 0.01072,
+                         0.026417,  -0.097134, -0.05025,   -0.098695,  0.57378};
+  const auto a = Batch<T>(1, 4, 4).assign([&](auto, auto i, auto j) {
+    return narrow<T>(lower.at(std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j)));
+  });
+  check_spectrum(a, spectrum(target(), a));
 }
 
 TEST_EVERY_SCALAR("eigh: any scale, down to subnormal, is accurate") {
@@ -198,6 +217,13 @@ TEST_EVERY_SCALAR("generalized: a B that is indefinite, singular or not finite i
            all_nan(found.vectors.select({0, 1, 2, 3, 4}))));
     CHECK(identical(found.select({5}), spectrum(target(), a, {.b = clean}).select({5})));
   }
+}
+
+TEST_EVERY_SCALAR("generalized: a B of too few snapshots is flagged, whatever its pivots") {
+  const auto x = noise<T>(target().effort(200, 8), 8, 7);
+  const auto b = product(x, adjoint(x));
+  CHECK(spectrum(target(), hermitian<T>(b.count(), 8), {.b = b})
+            .status.all_are(Status::not_positive_definite));
 }
 
 TEST_EVERY_SCALAR(

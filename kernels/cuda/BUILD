@@ -3,11 +3,15 @@ load("//bazel:scalars.bzl", "per_scalar")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
-OPERATIONS = [
-    "eigh",
-    "power",
-    "qr",
-]
+# Each operation, and what its plan builds on.
+OPERATIONS = {
+    "apply": [":qr_plan"],
+    "eigh": ["//kernels/eigh"],
+    "lstsq": [":stacked_plan"],
+    "power": ["//kernels/power"],
+    "qr": ["//kernels/qr"],
+    "update": [":stacked_plan"],
+}
 
 # Plans are plain C++, so that the tests can run the same choices on host threads.
 [
@@ -17,14 +21,24 @@ OPERATIONS = [
             op + "_plan.h",
             "size_classes.h",
         ],
-        deps = [
+        deps = deps + [
             "//kernels/group",
-            "//kernels/" + op,
             "//lib",
         ],
     )
-    for op in OPERATIONS
+    for op, deps in OPERATIONS.items() + [(
+        "stacked",
+        [
+            ":qr_plan",
+            "//kernels/stacked",
+        ],
+    )]
 ]
+
+cc_library(
+    name = "plans",
+    deps = [":%s_plan" % op for op in OPERATIONS],
+)
 
 cuda_host_library(
     name = "runtime",

@@ -62,13 +62,9 @@ void plan_block_tier(const detail::EighProblem<T>& problem, const Card& card, co
   const BlockEighLayout<T> layout{n, width, leading_dimension<T>(n, width),
                                   problem.eigenvectors.columns > 0, problem.is_generalized()};
   const int threads = threads_for(std::min(width * n, most_threads));
-  if (layout.bytes() <= card.shared_bytes) {
-    go(BlockEigh<T, Home::shared>{problem, layout},
-       block_launch(Home::shared, card, problem.a.batch, threads, layout.bytes()));
-  } else {
-    go(BlockEigh<T, Home::workspace>{problem, layout},
-       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
-  }
+  go_where_it_fits(BlockEigh<T, Home::shared>{problem, layout},
+                   BlockEigh<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),
+                   go);
 }
 
 /// Calls `go(kernel, launch)` once.

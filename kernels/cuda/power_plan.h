@@ -61,12 +61,10 @@ void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, c
   if (layout.bytes() <= card.shared_bytes) {
     const auto room = static_cast<int>((card.shared_bytes - layout.bytes()) / sizeof(T));
     layout.resident_rows = std::min(n, room / layout.leading);
-    go(BlockPower<T, Home::shared>{problem, layout},
-       block_launch(Home::shared, card, problem.a.batch, threads, layout.bytes()));
-  } else {
-    go(BlockPower<T, Home::workspace>{problem, layout},
-       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
   }
+  go_where_it_fits(BlockPower<T, Home::shared>{problem, layout},
+                   BlockPower<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),
+                   go);
 }
 
 /// Calls `go(kernel, launch)` once.

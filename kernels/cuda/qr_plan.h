@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 
 #include "covey/detail/qr_problem.h"
 #include "covey/executor.h"
@@ -57,35 +58,39 @@ template <> struct QrClasses<Complex<double>> : SizeClasses<
     Tiling<256,   32,       32,         8,          255>> {};
 // clang-format on
 
-template <class T, class Go>
-void plan_block_tier(const detail::QrProblem<T>& problem, const Card& card, const Go& go) {
-  const auto rows = static_cast<int>(problem.a.rows);
-  const auto columns = static_cast<int>(problem.a.columns);
-  const auto q_columns = static_cast<int>(problem.q.columns);
-  // The width alone decides the order of the sums, so every form of QR gives the same bits.
-  const int width = std::clamp(static_cast<int>(std::bit_floor(rows / 8U)), 1, warp_size);
-  const int threads = threads_for(width * std::max(columns, q_columns));
-  QrLayout<T> layout{rows, columns, width, leading_dimension<T>(rows, width),
-                     std::min(q_columns, threads / width)};
+/// The lanes per column in the block tier. This alone decides the order of the sums, so every form
+/// of QR gives the same bits.
+inline int team_width(int rows) {
+  return std::clamp(static_cast<int>(std::bit_floor(rows / 8U)), 1, warp_size);
+}
 
-  QrLayout<T> narrowed = layout;
-  while (narrowed.bytes() > card.shared_bytes && narrowed.panel_columns > warp_size / width) {
-    narrowed.panel_columns = ceil_div(narrowed.panel_columns, 2);
+/// For a block-tier kernel that holds `a`, and takes `more_columns` a panel at a time.
+template <template <class, Home> class BlockKernel, class Problem, class T, class Go>
+void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t more_columns,
+                 const Card& card, const Go& go) {
+  const auto rows = static_cast<int>(a.rows);
+  const auto columns = static_cast<int>(a.columns);
+  const auto more = static_cast<int>(std::min<std::int64_t>(more_columns, max_threads));
+  const int width = team_width(rows);
+  const int threads = threads_for(width * std::max(columns, more));
+  const QrLayout<T> widest{rows, columns, width, leading_dimension<T>(rows, width),
+                           std::min(more, threads / width)};
+
+  QrLayout<T> layout = widest;
+  while (layout.bytes() > card.shared_bytes && layout.panel_columns > warp_size / width) {
+    layout.panel_columns = ceil_div(layout.panel_columns, 2);
   }
-  if (narrowed.bytes() <= card.shared_bytes) {
-    go(BlockQr<T, Home::shared>{problem, narrowed},
-       block_launch(Home::shared, card, problem.a.batch, threads, narrowed.bytes()));
-  } else {
-    go(BlockQr<T, Home::workspace>{problem, layout},
-       block_launch(Home::workspace, card, problem.a.batch, threads, layout.bytes()));
-  }
+  if (layout.bytes() > card.shared_bytes) layout = widest;
+  go_where_it_fits(BlockKernel<T, Home::shared>{problem, layout},
+                   BlockKernel<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),
+                   go);
 }
 
 /// Calls `go(kernel, launch)` once.
 template <class T, class Go>
 void plan(const detail::QrProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
   if (allowed == Kernel::block || !QrClasses<T>::template choose<RegisterQr>(problem, card, go)) {
-    plan_block_tier(problem, card, go);
+    plan_panels<BlockQr>(problem, problem.a, problem.q.columns, card, go);
   }
 }
 

@@ -1,7 +1,9 @@
-// Picks a register-tier kernel from a table of size classes.
+// What plans share: picking a size class from a table, or else the home of a block-tier kernel.
 #pragma once
 
 #include <bit>
+#include <cstddef>
+#include <cstdint>
 
 #include "kernels/group/fragment.h"
 #include "kernels/group/launch.h"
@@ -25,6 +27,19 @@ struct SizeClasses {
     return (attempt(RegisterKernel<T, Shapes>{problem}) || ...);
   }
 };
+
+/// Calls `go(kernel, launch)` for the first form of a block-tier kernel if the card has `bytes` of
+/// shared memory, and otherwise for the second.
+template <class InShared, class InWorkspace, class Go>
+void go_where_it_fits(const InShared& in_shared, const InWorkspace& in_workspace, const Card& card,
+                      int threads, std::size_t bytes, const Go& go) {
+  const std::int64_t batch = in_shared.problem.status.batch;
+  if (bytes <= card.shared_bytes) {
+    go(in_shared, block_launch(Home::shared, card, batch, threads, bytes));
+  } else {
+    go(in_workspace, block_launch(Home::workspace, card, batch, threads, bytes));
+  }
+}
 
 /// The same problem, in the kernels' own scalar type.
 template <template <class> class Problem, class T>

@@ -36,7 +36,8 @@ class Pencil {
   COVEY_DEVICE Status reduce(Tile<T> a, R loading) {
     const bool finite = all_finite(a);
     equilibrate(a, loading);
-    const bool definite = factor();
+    factor();
+    const bool definite = is_definite();
     for_own([&](int j) { substitute<false>(a.column(j), 1); });
     crew_.sync();  // The columns of L^-1 A are written before threads take its rows.
     for_own([&](int i) { substitute<true>(&a(i, 0), a.leading); });
@@ -119,9 +120,8 @@ class Pencil {
   }
 
   /// Cholesky, a column at a time. Every thread works out the pivot for itself, which spares a
-  /// barrier. One that is lost in the rounding of its diagonal entry is not positive.
-  COVEY_DEVICE bool factor() const {
-    bool definite = true;
+  /// barrier. One that is not positive fills L with NaN.
+  COVEY_DEVICE void factor() const {
     for (int j = 0; j < n_; ++j) {
       crew_.sync();  // Row j is written up to the diagonal before every thread reads it.
       const bool below = j < crew_.rank() && crew_.rank() < n_;
@@ -133,13 +133,29 @@ class Pencil {
         pivot -= abs2(l_(j, k));
         sum = add_product(sum, l_(i, k), -conj(l_(j, k)));
       }
-      definite = definite && pivot > 4 * Format<R>::epsilon * std::abs(real(l_(j, j)));
       const R inverse = root(pivot).inverse;
       if (below) l_(i, j) = sum * inverse;
       if (crew_.rank() == j) inverse_diagonal_[j] = inverse;
     }
     crew_.sync();  // L is whole before any thread substitutes with it.
-    return definite;
+  }
+
+  /// Whether the trace of B's inverse, once B has a unit diagonal, is below 1 / (4 eps). The pivots
+  /// alone would pass many a singular B. Column j of L^-1 goes to the free part of row j.
+  COVEY_DEVICE bool is_definite() const {
+    R share = 0;
+    for_own([&](int j) {
+      R norm2 = abs2(inverse_diagonal_[j]);
+      for (int i = j + 1; i < n_; ++i) {
+        T sum = l_(i, j) * inverse_diagonal_[j];
+        COVEY_UNROLL_BY(4)
+        for (int k = j + 1; k < i; ++k) sum = add_product(sum, l_(i, k), l_(j, k));
+        l_(j, i) = sum * -inverse_diagonal_[i];
+        norm2 = add_abs2(norm2, l_(j, i));
+      }
+      share = norm2 * real(l_(j, j));
+    });
+    return 4 * Format<R>::epsilon * crew_.combined(share, Plus{}) < 1;
   }
 
   /// x = L^-1 x, or the same with L conjugated.

@@ -51,6 +51,30 @@ COVEY_DEVICE void for_each_column(G group, int width, int rows, int columns, Vis
   }
 }
 
+/// One lane of a team in which row i always falls to lane i mod `width`. A lane can then come back
+/// to its entries with no barrier.
+struct Team {
+  int lane;
+  int width;
+  bool has_column;
+
+  COVEY_DEVICE bool owns(int i) const { return has_column && (i & (width - 1)) == lane; }
+
+  template <class Visit>
+  COVEY_DEVICE void for_each_own(int begin, int end, Visit visit) const {
+    COVEY_UNROLL_BY(2)
+    for (int i = begin + ((lane - begin) & (width - 1)); i < (has_column ? end : 0); i += width)
+      visit(i);
+  }
+};
+
+/// `for_each_column`, for `visit(column, team)`.
+template <Group G, class Visit>
+COVEY_DEVICE void for_each_team(G group, int width, int columns, Visit visit) {
+  for_each_column(group, width, 1, columns,
+                  [&](int j, Share share) { visit(j, Team{share.lane, width, share.end > 0}); });
+}
+
 /// Sets every entry of `a` to `value(row, column)`.
 template <Group G, class T, class Value>
 COVEY_DEVICE void assign(G group, int width, Tile<T> a, Value value) {

@@ -25,6 +25,14 @@ COVEY_DEVICE Stack<T> stack_of(Tile<T> tile) {
   return {tile.data, tile.leading};
 }
 
+/// Up to `count` columns, from `first` on.
+template <class T>
+COVEY_DEVICE View<T> columns_of(View<T> view, std::int64_t first, int count) {
+  view.data += first * view.column_stride;
+  view.columns = min<std::int64_t>(count, view.columns - first);
+  return view;
+}
+
 /// Whether the entries of a row lie closer together than those of a column.
 template <class T>
 COVEY_HOST_DEVICE bool runs_along_rows(const View<T>& view) {
@@ -80,16 +88,30 @@ COVEY_DEVICE void fetch_entry(G group, T& local, const T& global) {
 }
 
 template <Home Where, Group G, class T, int Matrices, int Abreast>
-COVEY_DEVICE void fetch(G group, View<const T> from, Stack<T, Matrices, Abreast> to) {
+COVEY_DEVICE void start_fetch(G group, View<const T> from, Stack<T, Matrices, Abreast> to) {
   for_each_entry(group, from, to, [&](const T& global, T& local, int, int) {
     fetch_entry<Where>(group, local, global);
   });
+}
+
+/// Also waits for the fetches that this thread started before.
+template <Home Where, Group G, class T, int Matrices, int Abreast>
+COVEY_DEVICE void fetch(G group, View<const T> from, Stack<T, Matrices, Abreast> to) {
+  start_fetch<Where>(group, from, to);
   group.await_fetches();
 }
 
 template <Group G, class T, int Matrices, int Abreast>
 COVEY_DEVICE void store(G group, Stack<T, Matrices, Abreast> from, View<T> to) {
   for_each_entry(group, to, from, [](T& global, const T& local, int, int) { global = local; });
+}
+
+/// For one flagged matrix, of any size. This is rare, and need not be quick.
+template <Group G, class T>
+COVEY_DEVICE void fill(G group, View<T> view, T value) {
+  for (std::int64_t j = 0; j < view.columns; ++j) {
+    for (std::int64_t i = group.rank(); i < view.rows; i += group.size()) view(0, i, j) = value;
+  }
 }
 
 }  // namespace covey::kernels

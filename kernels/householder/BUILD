@@ -4,6 +4,7 @@ cc_library(
     visibility = [
         "//kernels/eigh:__pkg__",
         "//kernels/qr:__pkg__",
+        "//kernels/stacked:__pkg__",
     ],
     deps = [
         "//kernels/group",

@@ -21,6 +21,10 @@ class ReflectorRows {
     for_each_edge_row([&](int r) { v_.row[r] = a.row(r) > k ? v_.row[r] : T{0}; });
   }
 
+  /// Takes all of `column`, whose head lies above the fragment.
+  COVEY_DEVICE ReflectorRows(const Part& a, const T* column)
+      : top_(-1), k_(-1), v_(a.read(column)) {}
+
   COVEY_DEVICE int top() const { return top_; }
   COVEY_DEVICE const Column& rows() const { return v_; }
 
@@ -36,10 +40,10 @@ class ReflectorRows {
     for_each_edge_row([&](int r) { v_.row[r] = a.row(r) == k_ ? head : v_.row[r]; });
   }
 
-  /// v^H x. It sums bottom up, so that only its end has to wait for the head.
+  /// v^H x, plus each lane's `sum`. It goes bottom up, so that only its end has to wait for the
+  /// head.
   template <Group G>
-  COVEY_DEVICE T dot(G group, const Column& x) const {
-    T sum = 0;
+  COVEY_DEVICE T dot(G group, const Column& x, T sum = 0) const {
     Part::for_each_row(top_, [&](int r) { sum = add_product(sum, conj(v_.row[r]), x.row[r]); });
     return team_sum(group, Shape::row_lanes, sum);
   }

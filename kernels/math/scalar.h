@@ -1,6 +1,7 @@
 // Real and complex arithmetic under one set of names.
 #pragma once
 
+#include <cmath>
 #include <complex>
 #include <concepts>
 #include <cstdint>
@@ -80,6 +81,13 @@ COVEY_DEVICE T add_product(T sum, T a, T b) {
   } else {
     return sum + a * b;
   }
+}
+
+/// x * factor + small, rounded once.
+template <class T>
+COVEY_DEVICE T fused_product(T x, Real<T> factor, T small) {
+  return from_parts<T>(std::fma(real(x), factor, real(small)),
+                       std::fma(imag(x), factor, imag(small)));
 }
 
 /// sum + |x|^2.

@@ -15,6 +15,7 @@ struct Format;
 template <>
 struct Format<float> {
   static constexpr float epsilon = 0x1p-23F;
+  static constexpr float least_normal = 0x1p-126F;
   static constexpr int bias = 127;
   static constexpr int exponent_shift = 23;  // Within the leading 32 bits.
   /// Sums of many squares of numbers up to 2^headroom, and their reciprocals, are normal.
@@ -26,6 +27,7 @@ struct Format<float> {
 template <>
 struct Format<double> {
   static constexpr double epsilon = 0x1p-52;
+  static constexpr double least_normal = 0x1p-1022;
   static constexpr int bias = 1023;
   static constexpr int exponent_shift = 20;
   static constexpr int headroom = 400;

@@ -101,7 +101,10 @@ COVEY_DEVICE bool secular_root(const Pole<R>* poles, int count, int k, R reach, 
     }
     if (std::abs(rest.value - own) <= 2 * Format<R>::epsilon * rest.size) return true;
     (rest.value < own ? low : high) = x.offset;
-    x.offset = low < next && next < high ? next : (low + high) / 2;
+    // On rare poles the steps bounce between the bracket's ends, so later ones take turns with
+    // bisection.
+    const bool trusted = low < next && next < high && (step < 6 || step % 2 == 1);
+    x.offset = trusted ? next : (low + high) / 2;
   }
   return false;
 }

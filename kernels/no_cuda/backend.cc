@@ -55,6 +55,9 @@ std::size_t scratch_bytes(const Cuda& /*executor*/, const Problem& problem) {
 COVEY_REFUSE_EVERY_SCALAR(QrProblem);
 COVEY_REFUSE_EVERY_SCALAR(PowerProblem);
 COVEY_REFUSE_EVERY_SCALAR(EighProblem);
+COVEY_REFUSE_EVERY_SCALAR(LstsqProblem);
+COVEY_REFUSE_EVERY_SCALAR(UpdateProblem);
+COVEY_REFUSE_EVERY_SCALAR(ApplyProblem);
 
 }  // namespace detail
 }  // namespace covey

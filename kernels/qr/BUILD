@@ -1,7 +1,10 @@
 cc_library(
     name = "qr",
     hdrs = glob(["*.h"]),
-    visibility = ["//kernels/cuda:__pkg__"],
+    visibility = [
+        "//kernels/cuda:__pkg__",
+        "//kernels/stacked:__pkg__",
+    ],
     deps = [
         "//kernels/group",
         "//kernels/householder",

@@ -14,8 +14,9 @@
 
 namespace covey::kernels {
 
-/// A block's memory holds the matrix, a panel of Q, tau and the scalings, in that order. Q is
-/// formed a panel at a time, so that a complete Q needs no more room than a reduced one.
+/// A block's memory holds the matrix, a panel of Q, tau, the pivots and the scalings, in that
+/// order. Q is formed a panel at a time, so that a complete Q needs no more room than a reduced
+/// one.
 template <class T>
 struct QrLayout {
   int rows;
@@ -26,9 +27,15 @@ struct QrLayout {
 
   COVEY_HOST_DEVICE int panel_offset() const { return leading * columns; }
   COVEY_HOST_DEVICE int tau_offset() const { return leading * (columns + panel_columns); }
-  COVEY_HOST_DEVICE int scalings_offset() const { return tau_offset() + columns; }
-  std::size_t bytes() const {
-    return sizeof(T) * scalings_offset() + sizeof(Scaling<Real<T>>) * columns;
+  COVEY_HOST_DEVICE int vector_offset(int which) const { return tau_offset() + which * columns; }
+  std::size_t bytes() const { return sizeof(T) * (vector_offset(3) + max(columns, panel_columns)); }
+
+  COVEY_DEVICE Pivots<Real<T>> pivots(T* memory) const {
+    return {reinterpret_cast<Real<T>*>(memory + vector_offset(1)),
+            reinterpret_cast<std::int32_t*>(memory + vector_offset(2))};
+  }
+  COVEY_DEVICE Scaling<Real<T>>* scalings(T* memory) const {
+    return reinterpret_cast<Scaling<Real<T>>*>(memory + vector_offset(3));
   }
 };
 
@@ -45,16 +52,20 @@ struct BlockQr {
     T* const memory = memory_at<Where, T>(place);
     const Tile<T> a{memory, layout.rows, layout.columns, layout.leading};
     T* const tau = memory + layout.tau_offset();
-    auto* const scalings = reinterpret_cast<Scaling<Real<T>>*>(memory + layout.scalings_offset());
+    const auto pivots = problem.pivots.rows > 0 ? layout.pivots(memory) : Pivots<Real<T>>{};
 
     for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
       fetch<Where>(group, problem.a.slice(matrix, 1), stack_of(a));
       group.sync();  // The whole matrix has arrived before teams read their columns.
-      const Status status = householder_qr(group, layout.width, a, tau, scalings);
+      const Status status =
+          householder_qr(group, layout.width, a, tau, layout.scalings(memory), pivots);
       if (group.rank() == 0) problem.status(matrix) = status;
       group.sync();  // The factors and tau are final before other threads read them.
-      store_r(group, stack_of(a), problem.r.slice(matrix, 1), problem.in_place);
+      store_r(group, stack_of(a), problem.r.slice(matrix, 1), problem);
       store(group, Stack<T>{tau, 0}, problem.tau.slice(matrix, 1));
+      for (int j = group.rank(); j < problem.pivots.rows; j += group.size()) {
+        problem.pivots(matrix, j) = status == Status::ok ? pivots.order[j] : j;
+      }
       store_q(group, a, tau, memory + layout.panel_offset(), problem.q.slice(matrix, 1));
       group.sync();  // The factors have been read before the next matrix overwrites them.
     }
@@ -67,12 +78,9 @@ struct BlockQr {
       const Tile<T> panel{scratch, layout.rows, min(layout.panel_columns, columns - first),
                           layout.leading};
       if (first > 0) group.sync();  // The last panel has been stored before this one is begun.
-      form_q(group, layout.width, factors, tau, first, panel);
+      form_q(group, layout.width, factors, tau, first, panel, problem.positive_diagonal);
       group.sync();  // The panel is final before other threads read it.
-      View<T> part = q;
-      part.data = &q(0, 0, first);
-      part.columns = panel.columns;
-      store(group, stack_of(panel), part);
+      store(group, stack_of(panel), columns_of(q, first, panel.columns));
     }
   }
 };

@@ -7,6 +7,7 @@
 #include "kernels/householder/in_memory.h"
 #include "kernels/math/scaling.h"
 #include "kernels/qr/outcome.h"
+#include "kernels/qr/pivoting.h"
 
 namespace covey::kernels {
 
@@ -58,11 +59,15 @@ COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Re
 /// caller has a barrier before, and needs one after.
 template <Group G, class T>
 COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
-                                   Scaling<Real<T>>* scalings) {
-  Extremes<Real<T>> extremes{.of_a = scale_columns(group, width, a, scalings)};
-  triangularise(group, width, a, tau);
+                                   Scaling<Real<T>>* scalings, Pivots<Real<T>> pivots) {
+  Extremes<Real<T>> extremes{.of_input = scale_columns(group, width, a, scalings)};
+  if (pivots.order != nullptr) {
+    triangularise_with_pivoting(group, width, a, tau, scalings, pivots);
+  } else {
+    triangularise(group, width, a, tau);
+  }
   group.sync();  // The last reflector has been applied before other teams unscale those columns.
-  extremes.of_r = unscale_r(group, width, a, scalings);
+  extremes.of_output = unscale_r(group, width, a, scalings);
 
   const Status status = extremes.status(group, group.size());
   if (status != Status::ok) {
@@ -76,8 +81,12 @@ COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
 /// Sets `q` to the columns from `first` on of the product of the reflectors in `factors`.
 /// The caller needs a barrier after.
 template <Group G, class T>
-COVEY_DEVICE void form_q(G group, int width, Tile<T> factors, const T* tau, int first, Tile<T> q) {
-  assign(group, width, q, [&](int i, int j) { return i == first + j ? T{1} : T{0}; });
+COVEY_DEVICE void form_q(G group, int width, Tile<T> factors, const T* tau, int first, Tile<T> q,
+                         bool positive_diagonal) {
+  assign(group, width, q, [&](int i, int j) {
+    if (i != first + j) return Real<T>{0};
+    return positive_diagonal && i < factors.columns ? sign_of(factors(i, i)) : 1;
+  });
   // Going backwards, reflector k meets only the corner from row and column k on.
   for (int k = min(min(factors.rows, factors.columns), first + q.columns) - 1; k >= 0; --k) {
     group.sync();  // The columns are written before they pass to other teams and lanes.

@@ -16,11 +16,13 @@
 namespace covey::kernels {
 
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest entry's magnitude.
-template <Group G, class T, class Shape>
-COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Shape>& a, Scaling<Real<T>>* scalings) {
+/// `elsewhere(slot)` is that of this thread's entries of the column that `a` does not hold.
+template <Group G, class T, class Shape, class Elsewhere>
+COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Shape>& a, Scaling<Real<T>>* scalings,
+                                     Elsewhere elsewhere) {
   Magnitude largest = 0;
   a.for_each_column(0, [&](int c) {
-    Magnitude size = 0;
+    Magnitude size = elsewhere(c);
     a.for_each_row(0, [&](int r) { size = max(size, magnitude(a[c].row[r])); });
     size = group.warp().reduce(Shape::row_lanes, size, Max{});
     scalings[c] = column_scaling<Real<T>>(size);
@@ -58,7 +60,8 @@ template <Group G, class T, class Shape>
 COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T* tile, T* tau) {
   using Part = Fragment<T, Shape>;
   Scaling<Real<T>> scalings[Part::column_slots];
-  Extremes<Real<T>> extremes{.of_a = scale_columns(group, a, scalings)};
+  Extremes<Real<T>> extremes{
+      .of_input = scale_columns(group, a, scalings, [](int) { return Magnitude{0}; })};
 
   a.for_each_column(0, [&](int phase) {
     const int top = phase * Shape::column_lanes;
@@ -75,7 +78,8 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
       v.apply(group, h.gain, a, phase, k + 1);
       if (a.column_lane() == owner) own = h;
     }
-    extremes.of_r = max(extremes.of_r, finish_column(a, phase, own, scalings[phase].inverse()));
+    extremes.of_output =
+        max(extremes.of_output, finish_column(a, phase, own, scalings[phase].inverse()));
     if (a.row_lane() == 0) tau[a.column(phase)] = own.tau;
   });
 
@@ -92,9 +96,13 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
 /// reflector k meets only the corner from row and column k on. Nothing is written to shared
 /// memory, so there is no barrier.
 template <Group G, class T, class Shape>
-COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, int steps, Fragment<T, Shape>& q) {
+COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, int steps, bool positive_diagonal,
+                         Fragment<T, Shape>& q) {
   using Part = Fragment<T, Shape>;
-  q.assign([](int i, int j) { return i == j ? T{1} : T{0}; });
+  q.assign([&](int i, int j) {
+    if (i != j) return Real<T>{0};
+    return positive_diagonal && j < steps ? sign_of(tile[j * (Part::leading + 1)]) : 1;
+  });
   COVEY_UNROLL
   for (int phase = Part::column_slots - 1; phase >= 0; --phase) {
     COVEY_UNROLL_BY(1)

@@ -19,7 +19,7 @@ struct RegisterQr {
   detail::QrProblem<T> problem;
 
   bool fits() const {
-    return problem.a.rows <= Shape::rows &&
+    return problem.pivots.rows == 0 && problem.a.rows <= Shape::rows &&
            max(problem.a.columns, problem.q.columns) <= Shape::columns;
   }
 
@@ -40,12 +40,12 @@ struct RegisterQr {
     group.sync();  // The last pivot column has been read before the factors overwrite it.
     a.store(stage.tile());
     group.sync();  // The factors and tau are whole before other threads read them.
-    store_r(group, stage.tiles(), stage.part_of(problem.r), problem.in_place);
+    store_r(group, stage.tiles(), stage.part_of(problem.r), problem);
     store(group, stage.vectors(0), stage.part_of(problem.tau));
     if (problem.q.columns == 0) return;
 
     Fragment<T, Shape> q(group.rank());
-    form_q(group, stage.tile(), tau, steps, q);
+    form_q(group, stage.tile(), tau, steps, problem.positive_diagonal, q);
     group.sync();  // R and the reflectors have been read before Q overwrites them.
     q.store(stage.tile());
     group.sync();  // Q is whole before other threads read it.

@@ -1,8 +1,8 @@
 // Eigenvalues and eigenvectors of Hermitian or real symmetric matrices, up to 256 x 256.
 //
-// Eigenvalues ascend, in every selection. Eigenvectors are columns, and orthonormal also where
-// eigenvalues repeat. A matrix's status is `ok`, `non_finite`, `overflow` or, for B,
-// `not_positive_definite`.
+// Eigenvalues ascend, in every selection. Eigenvectors are columns, and orthonormal (through B, if
+// there is one) also where eigenvalues repeat. A matrix's status is `ok`, `non_finite`, `overflow`
+// or, for B, `not_positive_definite`. `not_converged` guards a loop that no known input exhausts.
 #pragma once
 
 #include <cstdint>
@@ -19,27 +19,33 @@ namespace covey {
 
 enum class Triangle : std::uint8_t { lower, upper };
 
+namespace detail {
+
+struct Range {
+  std::optional<std::int64_t> wanted;
+  bool from_top = false;
+
+  /// How many it selects of `n`, and how many lie below those.
+  constexpr std::int64_t count(std::int64_t n) const { return wanted.value_or(n); }
+  constexpr std::int64_t first(std::int64_t n) const { return from_top ? n - count(n) : 0; }
+};
+
+}  // namespace detail
+
 /// Which eigenpairs to find: all of them, or what `largest` or `smallest` returns.
 class Selection {
  public:
   constexpr Selection() = default;
-
-  /// How many it selects of `n`, and how many lie below those.
-  constexpr std::int64_t count(std::int64_t n) const { return count_.value_or(n); }
-  constexpr std::int64_t first(std::int64_t n) const { return from_top_ ? n - count(n) : 0; }
+  constexpr explicit Selection(detail::Range range) : range_(range) {}
+  constexpr explicit operator detail::Range() const { return range_; }
 
  private:
-  constexpr Selection(std::int64_t k, bool from_top) : count_(k), from_top_(from_top) {}
-  friend constexpr Selection largest(std::int64_t k);
-  friend constexpr Selection smallest(std::int64_t k);
-
-  std::optional<std::int64_t> count_;
-  bool from_top_ = false;
+  detail::Range range_;
 };
 
 /// The k greatest eigenvalues, by value and not by magnitude.
-constexpr Selection largest(std::int64_t k) { return {k, true}; }
-constexpr Selection smallest(std::int64_t k) { return {k, false}; }
+constexpr Selection largest(std::int64_t k) { return Selection({k, true}); }
+constexpr Selection smallest(std::int64_t k) { return Selection({k, false}); }
 
 template <class T>
 struct EighOptions {
@@ -52,7 +58,7 @@ struct EighOptions {
   /// First add loading * trace(B) / n to B's diagonal.
   double loading = 0;
   /// The entry of each eigenvector to make real and positive. By default, or where that entry
-  /// is zero, it is the one of largest magnitude.
+  /// is zero to within rounding, it is the one of largest magnitude.
   std::optional<int> phase_reference{};
 };
 
@@ -65,7 +71,8 @@ EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>>
   const Argument matrix{"a", a};
   require_within_limits(function, matrix, max_columns, max_columns);
   require_square(function, matrix);
-  const std::int64_t count = options.select.count(a.rows);
+  const auto range = static_cast<Range>(options.select);
+  const std::int64_t count = range.count(a.rows);
   if (count < 0 || count > a.rows) {
     fail(function, "select asks for ", count, " eigenvalues, but must ask for 0 to ", a.rows);
   }
@@ -73,7 +80,8 @@ EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>>
   require_shape(function, {"status", status}, {a.batch, 1, 1}, matrix);
   if (options.b) require_shape(function, {"b", *options.b}, matrix.shape, matrix);
   if (!(options.loading >= 0 && options.loading <= std::numeric_limits<Real<T>>::max())) {
-    fail(function, "loading is ", options.loading, ", but must be finite and not negative");
+    fail(function, "loading is ", options.loading, ", but must be from 0 to ",
+         std::numeric_limits<Real<T>>::max());
   }
   if (options.loading != 0 && !options.b) fail(function, "loading is for b, which is not given");
 
@@ -87,7 +95,7 @@ EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>>
           .eigenvectors = {},
           .status = status,
           .loading = static_cast<Real<T>>(options.loading),
-          .first = static_cast<int>(options.select.first(a.rows)),
+          .first = static_cast<int>(range.first(a.rows)),
           .phase_reference = checked_phase_reference(function, options.phase_reference, a.rows)};
 }
 

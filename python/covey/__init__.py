@@ -1,4 +1,4 @@
-"""QR, power iteration and Hermitian eigenproblems on large batches of small matrices.
+"""QR, least squares and eigenproblems on large batches of small matrices.
 
 A NumPy or CuPy array's last two axes are a matrix, and any before them are batch axes. Work runs
 where the array lives, results are of its kind, and it is never modified. Every function also takes:
@@ -16,18 +16,24 @@ threads
 
 from covey._eigh import EighResult, eigh, eigvalsh
 from covey._power import PowerResult, power_iteration
-from covey._qr import QRResult, RawQRResult, qr
+from covey._qr import PivotedQRResult, QRResult, RawQRResult, qr
+from covey._solvers import LstsqResult, gram_solve, lstsq, qr_update
 from covey._status import LinAlgError, Status
 
 __all__ = [
     "EighResult",
     "LinAlgError",
+    "LstsqResult",
+    "PivotedQRResult",
     "PowerResult",
     "QRResult",
     "RawQRResult",
     "Status",
     "eigh",
     "eigvalsh",
+    "gram_solve",
+    "lstsq",
     "power_iteration",
     "qr",
+    "qr_update",
 ]

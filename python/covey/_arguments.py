@@ -47,7 +47,7 @@ def common_batch(of_a: tuple[int, ...], name: str, of_other: tuple[int, ...]) ->
         return np.broadcast_shapes(of_a, of_other)
     except ValueError:
         raise ValueError(
-            f"{name} has the batch axes {of_other}, which do not broadcast with a's {of_a}"
+            f"{name} has the batch axes {of_other}, which do not broadcast with {of_a}"
         ) from None
 
 

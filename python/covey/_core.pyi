@@ -24,9 +24,32 @@ class Executor:
     ) -> None: ...
 
 def gpu_name() -> str | None: ...
-def qr(executor: Executor, a: object, q: object, r: object, status: object, /) -> None: ...
-def qr_r(executor: Executor, a: object, r: object, status: object, /) -> None: ...
-def qr_in_place(executor: Executor, a: object, tau: object, status: object, /) -> None: ...
+def qr(
+    executor: Executor,
+    a: object,
+    q: object,
+    r: object,
+    pivots: object,
+    status: object,
+    positive_diagonal: bool,
+) -> None: ...
+def qr_in_place(
+    executor: Executor, a: object, tau: object, pivots: object, status: object
+) -> None: ...
+def solve(
+    executor: Executor,
+    a: object,
+    b: object,
+    ridges: object,
+    x: object,
+    residual_norms: object,
+    status: object,
+    ridge: float,
+    gram: bool,
+) -> None: ...
+def qr_update(
+    executor: Executor, rows: object, r: object, status: object, forget: float
+) -> None: ...
 def power_iteration(
     executor: Executor,
     a: object,

@@ -132,7 +132,8 @@ def _solve(
     site.run(
         _core.eigh,
         len(batch),
-        *(site.xp.broadcast_to(x.astype(dtype, copy=False), batch + x.shape[-2:]) for x in (a, b)),
+        site.spread(a, batch, dtype),
+        site.spread(b, batch, dtype),
         *result,
         status,
         upper=triangle.upper() == "U",

@@ -76,7 +76,7 @@ def power_iteration(
         site.run(
             _core.power_iteration,
             len(batch),
-            site.xp.broadcast_to(a.astype(dtype, copy=False), (*batch, n, n)),
+            site.spread(a, batch, dtype),
             *(start, value, vector, iterations, residual, status),
             tolerance=None if tol is None else float(tol),
             max_iterations=max_iterations,

@@ -1,6 +1,6 @@
 """Householder QR."""
 
-from typing import Literal, NamedTuple, TypedDict, Unpack, overload
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -32,7 +32,19 @@ class RawQRResult(_Reflectors):
     status: Array
 
 
+class PivotedQRResult(tuple[Array, ...]):
+    """Unpacks as the mode's arrays and then `P`, as SciPy's results do. Each is also a field."""
+
+    Q: Array
+    R: Array
+    h: Array
+    tau: Array
+    P: Array
+    status: Array
+
+
 class _Options(TypedDict, total=False):
+    positive_diagonal: bool
     check: bool
     backend: Backend
     kernel: Kernel
@@ -41,21 +53,33 @@ class _Options(TypedDict, total=False):
 
 @overload
 def qr(
-    a: Array, mode: Literal["reduced", "complete"] = ..., **options: Unpack[_Options]
+    a: Array,
+    mode: Literal["reduced", "complete"] = ...,
+    *,
+    pivoting: Literal[False] = ...,
+    **options: Unpack[_Options],
 ) -> QRResult: ...
 @overload
-def qr(a: Array, mode: Literal["raw"], **options: Unpack[_Options]) -> RawQRResult: ...
+def qr(
+    a: Array, mode: Literal["raw"], *, pivoting: Literal[False] = ..., **options: Unpack[_Options]
+) -> RawQRResult: ...
 @overload
-def qr(a: Array, mode: Literal["r"], **options: Unpack[_Options]) -> Array: ...
+def qr(
+    a: Array, mode: str = ..., *, pivoting: Literal[True], **options: Unpack[_Options]
+) -> PivotedQRResult: ...
+@overload
+def qr(a: Array, mode: str = ..., *, pivoting: bool = ..., **options: Unpack[_Options]) -> Any: ...
 def qr(
     a: Array,
     mode: str = "reduced",
     *,
+    positive_diagonal: bool = False,
+    pivoting: bool = False,
     check: bool = True,
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> QRResult | RawQRResult | Array:
+) -> Any:
     """Factors each m x n matrix as `Q @ R`, as `numpy.linalg.qr` does.
 
     With k = min(m, n), `mode` gives:
@@ -65,9 +89,17 @@ def qr(
     - "r": R (..., k, n) alone
     - "raw": h (..., n, m) and tau (..., k)
 
+    positive_diagonal
+        Make R's diagonal not negative, and so the factors unique. It is not for "raw".
+    pivoting
+        Also return the order P (..., n) of the columns, for which `a[:, P] = Q @ R` and the
+        magnitudes on R's diagonal fall.
+
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
     require_choice("mode", mode, ("reduced", "complete", "r", "raw"))
+    if positive_diagonal and mode == "raw":
+        raise ValueError("positive_diagonal is set, but LAPACK's raw format cannot hold it")
     site = site_for(a, backend, kernel, threads)
     with site.device:
         a = site.asarray("a", a)
@@ -76,21 +108,37 @@ def qr(
         batch = a.shape[:-2]
         k = m if mode == "complete" else min(m, n)
         status = site.empty(batch, np.int32)
+        pivots = site.empty((*batch, n if pivoting else 0), np.int32)
 
-        result: QRResult | RawQRResult | Array
         if mode == "raw":
-            h = a.swapaxes(-1, -2).astype(dtype, order="C")
-            result = RawQRResult(h, site.empty((*batch, k), dtype))
-            site.run(_core.qr_in_place, len(batch), h.swapaxes(-1, -2), result.tau, status)
-        elif mode == "r":
-            result = site.empty((*batch, k, n), dtype)
-            site.run(_core.qr_r, len(batch), a.astype(dtype, copy=False), result, status)
+            h, tau = a.swapaxes(-1, -2).astype(dtype, order="C"), site.empty((*batch, k), dtype)
+            site.run(_core.qr_in_place, len(batch), h.swapaxes(-1, -2), tau, pivots, status)
+            arrays = {"h": h, "tau": tau}
         else:
-            result = QRResult(site.empty((*batch, m, k), dtype), site.empty((*batch, k, n), dtype))
-            site.run(_core.qr, len(batch), a.astype(dtype, copy=False), *result, status)
+            q = site.empty((*batch, m, 0 if mode == "r" else k), dtype)
+            r = site.empty((*batch, k, n), dtype)
+            a = a.astype(dtype, copy=False)
+            site.run(
+                _core.qr,
+                len(batch),
+                a,
+                q,
+                r,
+                pivots,
+                status,
+                positive_diagonal=bool(positive_diagonal),
+            )
+            arrays = {"R": r} if mode == "r" else {"Q": q, "R": r}
 
         if check:
             raise_if_flagged("qr", status)
-        if mode != "r":
-            result.status = status[()]
+        result: QRResult | RawQRResult | PivotedQRResult
+        if pivoting:
+            result = PivotedQRResult((*arrays.values(), pivots))
+            vars(result).update(arrays, P=pivots)
+        elif mode == "r":
+            return arrays["R"]
+        else:
+            result = RawQRResult(**arrays) if mode == "raw" else QRResult(**arrays)
+        result.status = status[()]
         return result

@@ -36,6 +36,10 @@ class Site(abc.ABC):
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return self.xp.empty(shape, dtype)
 
+    def spread(self, matrices: Array, batch: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """Casts matrices and broadcasts their batch axes."""
+        return self.xp.broadcast_to(matrices.astype(dtype, copy=False), batch + matrices.shape[-2:])
+
     def run(
         self, function: Callable[..., None], batch_axes: int, *arrays: Array, **options: object
     ) -> None:
@@ -60,7 +64,7 @@ class NumpySite(Site):
 
     def asarray(self, name: str, value: object) -> Array:
         if _is_cupy(value):
-            raise TypeError(f"{name} is a CuPy array, but a is not")
+            raise TypeError(f"{name} is a CuPy array, but the first argument is not")
         return np.asarray(value)
 
     def _executor(self) -> _core.Executor:

@@ -26,7 +26,7 @@ _CAUSES = {
     Status.NON_FINITE: "holds NaN or Inf",
     Status.NOT_CONVERGED: "did not converge",
     Status.RANK_DEFICIENT: "is rank deficient",
-    Status.NOT_POSITIVE_DEFINITE: "is not positive definite",
+    Status.NOT_POSITIVE_DEFINITE: "has a b that is not positive definite, and may need loading",
     Status.OVERFLOW: "has a result too large for its dtype",
 }
 

@@ -7,7 +7,7 @@
 #include "tests/support/eigh_calls.h"
 #include "tests/support/hard_spectra.h"
 #include "tests/support/power_calls.h"
-#include "tests/support/qr_calls.h"
+#include "tests/support/solver_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -23,10 +23,14 @@ std::vector<int> orders() {
 /// The small sizes fill one warp and part of the next.
 int count_for(int n) { return n <= 8 ? 35 : 1 + static_cast<int>(n <= 35); }
 
+std::vector<Extents> shapes() {
+  std::vector<Extents> all{{60, 9}, {200, 5}};
+  for (const int n : orders()) all.push_back({n, std::min(n, 34)});
+  return all;
+}
+
 TEST_EVERY_SCALAR("tour: qr") {
-  std::vector<Extents> shapes{{60, 9}, {200, 5}};
-  for (const int n : orders()) shapes.push_back({n, std::min(n, 34)});
-  for (const Extents shape : shapes) {
+  for (const Extents shape : shapes()) {
     CAPTURE(shape);
     const auto a = noise<T>(count_for(shape.rows), shape.rows, shape.columns);
     check_factors(a, factor(target(), a));
@@ -34,6 +38,42 @@ TEST_EVERY_SCALAR("tour: qr") {
   auto bad = noise<T>(2, 5, 5);
   bad(1, 2, 2) = Limits<T>::quiet_NaN();
   CHECK(factor_in_place(target(), bad).status(1) == Status::non_finite);
+}
+
+TEST_EVERY_SCALAR("tour: the other forms of qr") {
+  const auto a = noise<T>(2, 35, 9);
+  check_factors(a,
+                factor(target(), a, Form::reduced, Layout::row_major, {.positive_diagonal = true}));
+  check_pivoted_factors(a, factor(target(), a, Form::complete, Layout::row_major, {true, true}));
+  Packed<T> packed = factor_in_place(target(), a);
+  CHECK(difference(formed_q(target(), packed, 9).x, packed.unpacked().q) < qr_limit);
+  packed.tau(1, 2) = Limits<T>::quiet_NaN();
+  CHECK(times_q(target(), packed, noise<T>(2, 35, 300), true).status(1) == Status::non_finite);
+}
+
+TEST_EVERY_SCALAR("tour: least squares") {
+  for (const Extents shape : shapes()) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(count_for(shape.rows), shape.rows, shape.columns);
+    check_against_reference(a, noise<T>(a.count(), shape.rows, 1), {.ridge = 2});
+  }
+  auto wide = well_conditioned<T>(2, 3, 7);
+  check_against_reference(wide, noise<T>(2, 3, 8));
+  check_against_reference(wide, noise<T>(2, 7, 2), {.gram = true, .ridge = 50});
+  wide(1, 2, 2) = Limits<T>::quiet_NaN();
+  CHECK(solved(target(), wide, noise<T>(2, 3, 1)).status(1) == Status::non_finite);
+}
+
+TEST_EVERY_SCALAR("tour: updates") {
+  for (const Extents shape :
+       {Extents{1, 3}, {2, 8}, {3, 13}, {4, 30}, {9, 7}, {16, 16}, {20, 35}}) {
+    CAPTURE(shape);
+    const int n = shape.columns;
+    const auto r = well_conditioned<T>(count_for(n), n, n);
+    const auto rows = noise<T>(r.count(), shape.rows, n);
+    CHECK(difference(updated(target(), r, rows, 0.9).x, updated(reference, r, rows, 0.9).x) <
+          qr_limit);
+  }
 }
 
 TEST_EVERY_SCALAR("tour: power iteration") {

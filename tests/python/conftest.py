@@ -13,17 +13,9 @@ class Site:
         self.xp = xp
         self.options = options
 
-    def qr(self, a, *arguments, **options):
-        return covey.qr(self.put(a), *arguments, **self.options, **options)
-
-    def power_iteration(self, a, **options):
-        return covey.power_iteration(self.put(a), **self.options, **options)
-
-    def eigh(self, a, *arguments, **options):
-        return covey.eigh(self.put(a), *arguments, **self.options, **options)
-
-    def eigvalsh(self, a, *arguments, **options):
-        return covey.eigvalsh(self.put(a), *arguments, **self.options, **options)
+    def __getattr__(self, name):
+        function = getattr(covey, name)
+        return lambda a, *rest, **options: function(self.put(a), *rest, **self.options, **options)
 
     def put(self, a):
         return a if self.xp is np else self.xp.asarray(a)

@@ -43,7 +43,9 @@ def test_b_broadcasts_and_promotes(site, noise):
 
 def test_a_flagged_matrix_raises_or_is_nan(site):
     b = np.stack([np.eye(2), np.diag([1, -1])])
-    with pytest.raises(covey.LinAlgError, match=r"matrix \[1\] is not positive definite"):
+    with pytest.raises(
+        covey.LinAlgError, match=r"matrix \[1\] has a b that is not positive definite"
+    ):
         site.eigh(np.eye(2), b=b)
     with pytest.raises(np.linalg.LinAlgError, match="the matrix holds NaN"):
         site.eigvalsh([[np.nan]])

@@ -41,6 +41,7 @@ cc_library(
         "host_launch.h",
         "power_calls.h",
         "qr_calls.h",
+        "solver_calls.h",
         "suite.h",
         "target.h",
     ],
@@ -70,11 +71,7 @@ cc_library(
                 "-O1",
                 "-fno-strict-aliasing",
             ] + sanitizer,
-            deps = [
-                "//kernels/cuda:eigh_plan",
-                "//kernels/cuda:power_plan",
-                "//kernels/cuda:qr_plan",
-            ],
+            deps = ["//kernels/cuda:plans"],
         ),
     )
     for name, sanitizer in {

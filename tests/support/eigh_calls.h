@@ -45,7 +45,7 @@ struct Asked {
 template <class T>
 Spectrum<T> spectrum(const Target& on, const Batch<T>& a,
                      const std::type_identity_t<Asked<T>>& asked = {}) {
-  const std::int64_t k = asked.options.select.count(a.rows());
+  const std::int64_t k = static_cast<detail::Range>(asked.options.select).count(a.rows());
   Spectrum<T> out{{a.count(), k, 1, asked.layout},
                   {a.count(), a.rows(), asked.values_only ? 0 : k, asked.layout},
                   {a.count(), 1, 1, asked.layout}};

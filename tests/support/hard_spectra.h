@@ -57,6 +57,8 @@ Batch<T> hard_spectra(int n) {
                   [](int j) { return j % 4 == 3 ? std::sqrt(eps<T>) : 1; }),
       tridiagonal([](int) { return 1; }, [](int) { return 20 * eps<T>; }),
       tridiagonal([](int) { return 0; }, [](int j) { return j % 2 == 0 ? 1 : Limits<T>::min(); }),
+      tridiagonal([](int) { return 0; },
+                  [](int j) { return j % 3 == 2 ? 1 : std::pow(Limits<T>::min(), 0.66); }),
   };
   return Batch<T>(std::ssize(kinds), n, n).assign([&](auto b, int i, int j) {
     if (i == j) return narrow<T>(kinds[b](i, i).real());

@@ -8,9 +8,12 @@
 #include <thread>
 #include <vector>
 
+#include "kernels/cuda/apply_plan.h"
 #include "kernels/cuda/eigh_plan.h"
+#include "kernels/cuda/lstsq_plan.h"
 #include "kernels/cuda/power_plan.h"
 #include "kernels/cuda/qr_plan.h"
+#include "kernels/cuda/update_plan.h"
 #include "tests/support/host_group.h"
 
 namespace covey::testing {
@@ -94,5 +97,11 @@ template void run_on_host_threads(const kernels::Card&, Kernel,
                                   const detail::PowerProblem<COVEY_SCALAR>&);
 template void run_on_host_threads(const kernels::Card&, Kernel,
                                   const detail::EighProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::LstsqProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::UpdateProblem<COVEY_SCALAR>&);
+template void run_on_host_threads(const kernels::Card&, Kernel,
+                                  const detail::ApplyProblem<COVEY_SCALAR>&);
 
 }  // namespace covey::testing

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <set>
 
 #include "covey/covey.h"
 #include "tests/support/batch.h"
@@ -17,11 +19,17 @@ inline constexpr double qr_limit = 30;
 
 enum class Form : std::uint8_t { reduced, complete, r_only };
 
+struct Variety {
+  bool positive_diagonal = false;
+  bool pivoting = false;
+};
+
 template <class T>
 struct Factors {
   Batch<T> q;
   Batch<T> r;
   Batch<Status> status;
+  Batch<std::int32_t> pivots{0, 0, 0};
 };
 
 template <class T>
@@ -37,15 +45,19 @@ struct Packed {
 
 template <class T>
 Factors<T> factor(const Target& on, const Batch<T>& a, Form form = Form::reduced,
-                  Layout layout = Layout::column_major) {
+                  Layout layout = Layout::column_major, Variety variety = {}) {
   const std::int64_t k = form == Form::complete ? a.rows() : std::min(a.rows(), a.columns());
   Factors<T> out{{a.count(), a.rows(), form == Form::r_only ? 0 : k, layout},
                  {a.count(), k, a.columns(), layout},
-                 {a.count(), 1, 1, layout}};
-  const auto call = [&](auto given, auto q, auto r, auto status) {
-    form == Form::r_only ? qr_r(on, given, r, status) : qr(on, given, q, r, status);
+                 {a.count(), 1, 1, layout},
+                 {a.count(), variety.pivoting ? a.columns() : 0, 1, layout}};
+  const auto call = [&](auto given, auto q, auto r, auto status, auto pivots) {
+    QrOptions options{.positive_diagonal = variety.positive_diagonal};
+    if (variety.pivoting) options.pivots = pivots;
+    form == Form::r_only ? qr_r(on, given, r, status, options)
+                         : qr(on, given, q, r, status, options);
   };
-  with_views(on, call, a, out.q, out.r, out.status);
+  with_views(on, call, a, out.q, out.r, out.status, out.pivots);
   return out;
 }
 
@@ -69,6 +81,24 @@ void check_factors(const Batch<T>& a, const Factors<T>& found) {
   CHECK_MESSAGE(residual.ratio < qr_limit, "matrix ", residual.matrix);
   const Worst loss = orthogonality_loss(found.q.view());
   CHECK_MESSAGE(loss.ratio < qr_limit, "matrix ", loss.matrix);
+}
+
+template <class T>
+void check_pivoted_factors(const Batch<T>& a, const Factors<T>& found) {
+  for (std::int64_t b = 0; b < a.count(); ++b) {
+    std::set<std::int32_t> taken;
+    for (std::int64_t j = 0; j < a.columns(); ++j) taken.insert(found.pivots(b, j));
+    REQUIRE((std::ssize(taken) == a.columns() && *taken.begin() == 0 &&
+             *taken.rbegin() == a.columns() - 1));
+  }
+  check_factors(
+      Batch(a).assign([&](auto b, auto i, auto j) { return a(b, i, found.pivots(b, j)); }), found);
+  // A column that has cancelled to nothing is dropped far below its rounding errors.
+  CHECK(found.r.all([&](auto b, auto i, auto j) {
+    const auto size = [&](auto k) { return std::abs(Wide(found.r(b, k, k))); };
+    return i != j || i == 0 ||
+           size(i) <= size(i - 1) * (1 + qr_limit * eps<T>)+size(0) * std::pow(eps<T>, 3);
+  }));
 }
 
 }  // namespace covey::testing

@@ -6,14 +6,17 @@
 #include <cusolverDn.h>
 
 #include <complex>
+#include <cstdint>
 #include <memory>
 #include <source_location>
 #include <stdexcept>
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
-#include "covey/detail/scalar_types.h"
+#include "covey/device_buffer.h"
+#include "covey/view.h"
 
 namespace covey::vendor {
 
@@ -57,6 +60,32 @@ inline cublasHandle_t blas() {
 inline cusolverDnHandle_t solver() {
   static const auto handle = make<cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy>();
   return handle.get();
+}
+
+template <class T>
+inline constexpr cublasOperation_t adjoint = detail::is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+
+/// A pointer to each matrix, as cuBLAS wants them.
+template <class T>
+using Pointers = DeviceBuffer<Scalar<T>*>;
+
+template <class T>
+Pointers<T> pointers(View<T> view) {
+  std::vector<Scalar<T>*> each(view.batch);
+  for (std::int64_t b = 0; b < view.batch; ++b) each[b] = cast(&view(b));
+  return Pointers<T>(each);
+}
+
+/// The views give the shapes of dense column-major matrices.
+template <class T>
+void gels_batched(View<T> a, const Pointers<T>& each_a, View<T> b, const Pointers<T>& each_b,
+                  const DeviceBuffer<int>& infos) {
+  const auto gels =
+      pick<T>(cublasSgelsBatched, cublasDgelsBatched, cublasCgelsBatched, cublasZgelsBatched);
+  int info = 0;
+  check(gels(blas(), CUBLAS_OP_N, a.rows, a.columns, b.columns, each_a.data(), a.rows,
+             each_b.data(), b.rows, &info, infos.data(), a.batch));
+  check(info);
 }
 
 }  // namespace covey::vendor

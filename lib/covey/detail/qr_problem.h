@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "covey/detail/arguments.h"
 #include "covey/status.h"
@@ -16,15 +17,18 @@ struct QrProblem {
   View<T> q{};
   View<T> r;
   View<T> tau{};
+  View<std::int32_t> pivots{};
   View<Status> status;
   /// `r` is `a`, and keeps the reflectors below its diagonal.
   bool in_place = false;
+  bool positive_diagonal = false;
 
-  std::array<Argument, 5> arguments() const {
+  std::array<Argument, 6> arguments() const {
     return {{{"a", in_place ? View<const T>{} : a},
              {"q", q},
              {in_place ? "a" : "r", r},
              {"tau", tau},
+             {"pivots", pivots},
              {"status", status}}};
   }
 };

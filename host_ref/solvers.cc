@@ -1,0 +1,101 @@
+// Least squares, the Gram solve and the QR update. They share Eigen's QR, which is slow to compile.
+#include <Eigen/QR>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "covey/detail/lstsq_problem.h"
+#include "covey/detail/update_problem.h"
+#include "host_ref/backend.h"
+#include "host_ref/eigen_views.h"
+#include "host_ref/wider.h"
+
+namespace covey::host_ref {
+namespace {
+
+using detail::LstsqForm;
+
+template <class T>
+Status least_squares(const detail::LstsqProblem<T>& problem, std::int64_t matrix) {
+  using M = Matrix<Wider<T>>;
+  const M a = read_wider(problem.a, matrix);
+  const M b = read_wider(problem.b, matrix);
+  const WiderReal<T> root = problem.ridges.rows > 0
+                                ? std::sqrt(WiderReal<T>{problem.ridges(matrix)})
+                                : problem.ridge_root;
+  if (!a.allFinite() || !b.allFinite() || !std::isfinite(root)) return Status::non_finite;
+
+  const M dense = problem.form == LstsqForm::minimum_norm ? M(a.adjoint()) : a;
+  const Eigen::Index n = dense.cols();
+  const M stack = stacked<Wider<T>>(M::Identity(n, n) * root, dense);
+  const Eigen::HouseholderQR<M> qr(stack);
+  const M r = qr.matrixQR().topRows(n);
+  const WiderReal<T> tolerance =
+      8 * static_cast<WiderReal<T>>(dense.rows()) * std::numeric_limits<Real<T>>::epsilon();
+  for (Eigen::Index k = 0; k < n; ++k) {
+    if (std::abs(r(k, k)) <= tolerance * stack.col(k).norm() || (k == dense.rows() && root == 0))
+      return Status::rank_deficient;
+  }
+
+  const auto triangle = r.template triangularView<Eigen::Upper>();
+  M x;
+  if (problem.form == LstsqForm::least_squares) {
+    M rotated = stacked<Wider<T>>(M::Zero(n, b.cols()), b);
+    rotated.applyOnTheLeft(qr.householderQ().adjoint());
+    x = triangle.solve(rotated.topRows(n));
+  } else if (problem.form == LstsqForm::gram) {
+    x = triangle.solve(triangle.adjoint().solve(b));
+  } else {
+    M both = stacked<Wider<T>>(triangle.adjoint().solve(b), M::Zero(dense.rows(), b.cols()));
+    both.applyOnTheLeft(qr.householderQ());
+    x = both.bottomRows(dense.rows());
+  }
+
+  Vector<Real<T>> norms(problem.residual_norms.rows);
+  for (Eigen::Index j = 0; j < norms.size(); ++j)
+    norms(j) = static_cast<Real<T>>((a * x.col(j) - b.col(j)).norm());
+  write(problem.x, matrix, rounded<T>(x));
+  write(problem.residual_norms, matrix, norms);
+  return rounded<T>(x).allFinite() && norms.allFinite() ? Status::ok : Status::overflow;
+}
+
+}  // namespace
+}  // namespace covey::host_ref
+
+namespace covey::detail {
+
+template <class T>
+static Status solve(Reference /*executor*/, const LstsqProblem<T>& problem, std::int64_t matrix) {
+  const Status status = host_ref::least_squares(problem, matrix);
+  if (status != Status::ok) {
+    host_ref::fill(problem.x, matrix, host_ref::not_a_number<T>());
+    host_ref::fill(problem.residual_norms, matrix, host_ref::not_a_number<Real<T>>());
+  }
+  return status;
+}
+
+template <class T>
+static Status solve(Reference /*executor*/, const UpdateProblem<T>& problem, std::int64_t matrix) {
+  using namespace host_ref;
+  using M = Matrix<Wider<T>>;
+  const M old = read_wider<T>(problem.r, matrix).template triangularView<Eigen::Upper>();
+  const M stack = stacked<Wider<T>>(old * (WiderReal<T>{problem.weight} + problem.weight_error),
+                                    read_wider(problem.rows, matrix));
+  if (!stack.allFinite()) return Status::non_finite;
+  const M factor = Eigen::HouseholderQR<M>(stack)
+                       .matrixQR()
+                       .topRows(old.rows())
+                       .template triangularView<Eigen::Upper>();
+  const Matrix<T> r = rounded<T>(factor);
+  if (!r.allFinite()) return Status::overflow;
+  for (Eigen::Index i = 0; i < r.rows(); ++i) {
+    const Real<T> sign = std::copysign(Real<T>{1}, std::real(r(i, i)));
+    for (Eigen::Index j = i; j < r.cols(); ++j) problem.r(matrix, i, j) = r(i, j) * sign;
+  }
+  return Status::ok;
+}
+
+template void run(const Reference&, const LstsqProblem<COVEY_SCALAR>&);
+template void run(const Reference&, const UpdateProblem<COVEY_SCALAR>&);
+
+}  // namespace covey::detail

@@ -1,0 +1,95 @@
+// Householder QR of a tile with column pivoting.
+//
+// The norms are summed afresh at every step. That costs a third more than the update, and unlike
+// downdating it cannot cancel.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/group/group.h"
+#include "kernels/group/tile.h"
+#include "kernels/householder/in_memory.h"
+#include "kernels/math/scaling.h"
+
+namespace covey::kernels {
+
+/// A column's squared norm at the caller's scale, which may be beyond the type's range.
+template <class R>
+struct PivotClaim {
+  R fraction = 0;
+  int exponent = -8 * Format<R>::bias;
+  int column;
+
+  COVEY_DEVICE static PivotClaim of(int j, R scaled_norm2, Scaling<R> scaling) {
+    PivotClaim claim{.column = j};
+    if (scaled_norm2 > 0 && is_finite<R>(magnitude(scaled_norm2))) {
+      claim.fraction = std::frexp(scaled_norm2, &claim.exponent);
+      claim.exponent -= 2 * scaling.shift();
+    }
+    return claim;
+  }
+
+  /// Ties go to the first column.
+  COVEY_DEVICE friend bool operator<(const PivotClaim& a, const PivotClaim& b) {
+    if (a.exponent != b.exponent) return a.exponent < b.exponent;
+    return a.fraction < b.fraction || (a.fraction == b.fraction && a.column > b.column);
+  }
+};
+
+/// One entry for each column. `order` is null where there is no pivoting.
+template <class R>
+struct Pivots {
+  R* norms2;
+  std::int32_t* order;
+};
+
+template <class V>
+COVEY_DEVICE void exchange(V& a, V& b) {
+  const V kept = a;
+  a = b;
+  b = kept;
+}
+
+/// One warp moves the column with the largest norm below row k to place k.
+template <Group W, class T>
+COVEY_DEVICE void bring_pivot(W warp, Tile<T> a, int k, Scaling<Real<T>>* scalings,
+                              Pivots<Real<T>> pivots) {
+  using Claim = PivotClaim<Real<T>>;
+  Claim best{.column = k};
+  for (int j = k + warp.rank(); j < a.columns; j += warp_size)
+    best = max(best, Claim::of(j, pivots.norms2[j], scalings[j]));
+  const int chosen = warp.reduce(warp_size, best, Max{}).column;
+  for (int i = warp.rank(); i < a.rows; i += warp_size) exchange(a(i, k), a(i, chosen));
+  warp.sync();  // The scalings have been read before two change places, and the column has moved
+                // before it is read.
+  if (warp.rank() == 0) {
+    exchange(scalings[k], scalings[chosen]);
+    exchange(pivots.order[k], pivots.order[chosen]);
+  }
+}
+
+/// As `triangularise`. The scalings move with their columns.
+template <Group G, class T>
+COVEY_DEVICE void triangularise_with_pivoting(G group, int width, Tile<T> a, T* tau,
+                                              Scaling<Real<T>>* scalings, Pivots<Real<T>> pivots) {
+  for (int j = group.rank(); j < a.columns; j += group.size()) pivots.order[j] = j;
+  for (int k = 0; k < min(a.rows, a.columns); ++k) {
+    group.warp().sync();  // A team has updated its column before its lanes read other rows of it.
+    for_each_column(group, width, a.rows - k, a.columns - k, [&](int j, Share share) {
+      Real<T> norm2 = 0;
+      share.for_each_row(0, [&](int i) { norm2 = add_abs2(norm2, a(k + i, k + j)); });
+      norm2 = team_sum(group, width, norm2);
+      if (share.leads()) pivots.norms2[k + j] = norm2;
+    });
+    group.sync();  // Every column is final, and its norm written, before one is chosen and moved.
+    if (group.rank() < warp_size) {
+      bring_pivot(group.warp(), a, k, scalings, pivots);
+      make_reflector(group.warp(), &a(k, k), a.rows - k, tau[k]);
+    }
+    group.sync();  // The columns have moved, and the reflector is written, before it is applied.
+    apply_reflector(group, width, &a(k, k), conj(tau[k]), a.corner(k, k + 1));
+  }
+}
+
+}  // namespace covey::kernels

@@ -1,0 +1,53 @@
+// The stacked QR, with the dense rows in registers.
+#pragma once
+
+#include "kernels/group/crew.h"
+#include "kernels/group/fragment.h"
+#include "kernels/householder/in_registers.h"
+#include "kernels/qr/in_registers.h"
+#include "kernels/stacked/factors.h"
+
+namespace covey::kernels {
+
+/// Fills `f` from `a`, and returns the largest magnitude that this thread saw in the input. Each
+/// tail passes through its own column of the tile, and stays. The caller needs a barrier after.
+template <Group G, class T, class Shape, class Top>
+COVEY_DEVICE Magnitude factor_stacked(Crew<G> crew, Fragment<T, Shape>& a, const Top& top,
+                                      const StackedFactors<T>& f) {
+  using Part = Fragment<T, Shape>;
+  const auto team_of = [&](int c) {
+    return Team{a.row_lane(), Shape::row_lanes, a.column(c) < f.tails.columns};
+  };
+  Scaling<Real<T>> scalings[Part::column_slots];
+  const Magnitude largest = scale_columns(
+      crew, a, scalings, [&](int c) { return top.measure(f, team_of(c), a.column(c)); });
+  a.for_each_column(0, [&](int c) {
+    top.scale(f, team_of(c), a.column(c), scalings[c].factor());
+    if (a.row_lane() == 0) f.scalings[a.column(c)] = scalings[c];
+  });
+
+  a.for_each_column(0, [&](int phase) {
+    const int first = phase * Shape::column_lanes;
+    COVEY_UNROLL_BY(1)
+    for (int k = first; k < min(first + Shape::column_lanes, f.tails.columns); ++k) {
+      if (a.column(phase) == k) a.write(a[phase], f.tails.column(k));
+      crew.sync();  // Column k is published, and the top scaled, before any lane reads them.
+      const ReflectorRows<T, Shape> tail(a, f.tails.column(k));
+      const Reflector<T> h = f.reflector(k, tail.norm2(crew));
+      if (crew.rank() == 0) f.keep(k, h);
+
+      // Columns up to k are finished with, so it does no harm to reflect them again.
+      a.for_each_column(phase, [&](int c) {
+        const int j = a.column(c);
+        const bool has_top = a.row_lane() == 0 && (c > phase || j > k);
+        const T above = Top::is_dense && has_top ? f(k, j) : T{0};
+        const T weight = h.gain * tail.dot(crew, a[c], Top::is_dense ? conj(h.head) * above : T{0});
+        tail.add_to(a[c], weight);
+        if (has_top) f(k, j) = add_product(above, h.head, weight);
+      });
+    }
+  });
+  return largest;
+}
+
+}  // namespace covey::kernels

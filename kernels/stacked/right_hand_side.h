@@ -1,0 +1,134 @@
+// What a team of lanes does to one right-hand side, given the factors. Each entry stays with the
+// lane that owns its row, and lanes meet only in sums, so there is no barrier.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/group/group.h"
+#include "kernels/group/tile.h"
+#include "kernels/math/roots.h"
+#include "kernels/math/scaling.h"
+#include "kernels/stacked/factors.h"
+
+namespace covey::kernels {
+
+/// A vector that is stacked as the matrix is: an entry for each column, over one for each dense
+/// row.
+template <Group G, class T>
+class RightHandSide {
+  using R = Real<T>;
+
+ public:
+  /// `top` has rows that scale with the matrix's columns, and `bottom` has not.
+  struct Part {
+    T* data;
+    int length;
+    bool is_top;
+  };
+
+  COVEY_DEVICE RightHandSide(G group, Team team, const StackedFactors<T>& f, T* memory)
+      : group_(group),
+        team_(team),
+        f_(f),
+        n_(f.tails.columns),
+        top_(memory),
+        bottom_(memory + n_) {}
+
+  COVEY_DEVICE Part top() const { return {top_, n_, true}; }
+  COVEY_DEVICE Part bottom() const { return {bottom_, f_.tails.rows, false}; }
+
+  /// Scales the part that was given to suit the factors, and returns the magnitude that it had.
+  COVEY_DEVICE Magnitude scale(Part given, bool conjugates) {
+    Magnitude size = 0;
+    int largest = -4 * Format<R>::bias;
+    for_each_own(given, [&](int i, T& x) {
+      size = max(size, magnitude(x));
+      if (real(x) != 0 || imag(x) != 0)
+        largest = max(largest, exponent<R>(magnitude(x)) + row_shift(given, i));
+    });
+    shift_ = Format<R>::headroom - group_.warp().reduce(team_.width, largest, Max{});
+    for_each_own(given, [&](int i, T& x) {
+      x = times_power_of_two(conjugates ? conj(x) : x, row_shift(given, i) + shift_);
+    });
+    return size;
+  }
+
+  /// Returns the part that holds the solution to the caller's scale, and its magnitude.
+  COVEY_DEVICE Magnitude unscale(Part solution, bool conjugates) const {
+    Magnitude size = 0;
+    for_each_own(solution, [&](int i, T& x) {
+      x = times_power_of_two(conjugates ? conj(x) : x, row_shift(solution, i) - shift_);
+      size = max(size, magnitude(x));
+    });
+    return size;
+  }
+
+  /// `weight` times the norm of a part, at the caller's scale.
+  COVEY_DEVICE R norm(Part part, R weight) const {
+    R sum = 0;
+    for_each_own(part, [&](int, T& x) { sum = add_abs2(sum, x); });
+    return std::ldexp(weight * std::sqrt(team_sum(group_, team_.width, sum)), -shift_);
+  }
+
+  COVEY_DEVICE void clear(Part part) const {
+    for_each_own(part, [](int, T& x) { x = 0; });
+  }
+
+  /// [top; bottom] = Q^H [0; bottom].
+  COVEY_DEVICE void apply_q_adjoint() const {
+    for (int k = 0; k < n_; ++k) {
+      const T above = f_.reflect(group_, team_, k, f_.gains[k], 0, bottom_);
+      if (team_.owns(k)) top_[k] = above;
+    }
+  }
+
+  /// [top; bottom] = Q [top; bottom]. Without the top, that is taken as zero and left alone.
+  COVEY_DEVICE void apply_q(bool with_top) const {
+    for (int k = n_ - 1; k >= 0; --k) {
+      const bool has_top = with_top && team_.owns(k);
+      const T above =
+          f_.reflect(group_, team_, k, conj(f_.gains[k]), has_top ? top_[k] : T{0}, bottom_);
+      if (has_top) top_[k] = above;
+    }
+  }
+
+  /// top = R^-1 top.
+  COVEY_DEVICE void solve_r() const {
+    for (int k = n_ - 1; k >= 0; --k) eliminate(k, k + 1, n_, [&](int j) { return f_(k, j); });
+  }
+
+  /// top = R^-H top.
+  COVEY_DEVICE void solve_r_adjoint() const {
+    for (int k = 0; k < n_; ++k) eliminate(k, 0, k, [&](int i) { return conj(f_(i, k)); });
+  }
+
+ private:
+  template <class Visit>
+  COVEY_DEVICE void for_each_own(Part part, Visit visit) const {
+    team_.for_each_own(0, part.length, [&](int i) { visit(i, part.data[i]); });
+  }
+
+  COVEY_DEVICE int row_shift(Part part, int i) const {
+    return part.is_top ? f_.scalings[i].shift() : 0;
+  }
+
+  /// Solves for entry k, given those from `begin` to `end`.
+  template <class Coefficient>
+  COVEY_DEVICE void eliminate(int k, int begin, int end, Coefficient coefficient) const {
+    T known = 0;
+    team_.for_each_own(begin, end,
+                       [&](int i) { known = add_product(known, coefficient(i), top_[i]); });
+    known = team_sum(group_, team_.width, known);
+    if (team_.owns(k)) top_[k] = (top_[k] - known) * reciprocal(f_.diagonal[k]);
+  }
+
+  G group_;
+  Team team_;
+  StackedFactors<T> f_;
+  int n_;
+  T* top_;
+  T* bottom_;
+  int shift_ = 0;
+};
+
+}  // namespace covey::kernels

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "covey/detail/arguments.h"
+#include "covey/detail/scalar_types.h"
+#include "covey/status.h"
+#include "covey/view.h"
+
+namespace covey::detail {
+
+enum class LstsqForm : std::uint8_t { least_squares, minimum_norm, gram };
+
+/// Least squares or a Gram solve, as a back end sees it. A view that was not given is empty.
+template <class T>
+struct LstsqProblem {
+  const char* function;
+  LstsqForm form;
+  View<const T> a;
+  View<const T> b;
+  View<const Real<T>> ridges;
+  Real<T> ridge_root;  ///< The square root of the ridge, where all matrices share one.
+  View<T> x;
+  View<Real<T>> residual_norms;
+  View<Status> status;
+
+  COVEY_HOST_DEVICE bool has_ridge() const { return ridges.rows > 0 || ridge_root > 0; }
+
+  std::array<Argument, 6> arguments() const {
+    return {{{"a", a},
+             {"b", b},
+             {"ridge", ridges},
+             {"x", x},
+             {"residual_norms", residual_norms},
+             {"status", status}}};
+  }
+};
+
+}  // namespace covey::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+
+#include "covey/detail/arguments.h"
+#include "covey/detail/scalar_types.h"
+#include "covey/status.h"
+#include "covey/view.h"
+
+namespace covey::detail {
+
+/// A QR update as a back end sees it.
+template <class T>
+struct UpdateProblem {
+  const char* function;
+  View<const T> rows;
+  View<T> r;
+  View<Status> status;
+  /// Their sum is sqrt(forget). Alone, the first would make the same rounding error in every
+  /// frame, and those add up over the whole memory.
+  Real<T> weight;
+  Real<T> weight_error;
+
+  std::array<Argument, 3> arguments() const {
+    return {{{"rows", rows}, {"r", r}, {"status", status}}};
+  }
+};
+
+}  // namespace covey::detail

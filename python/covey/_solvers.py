@@ -1,0 +1,160 @@
+"""What follows a QR: least squares, the Gram solve, and updates."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from covey import _core
+from covey._arguments import Array, common_batch, matrix_shape, square_order, working_dtype
+from covey._sites import Backend, Kernel, Site, site_for
+from covey._status import raise_if_flagged
+
+
+class _Solution(NamedTuple):
+    x: Array
+    residual_norm: Array
+
+
+class LstsqResult(_Solution):
+    """Unpacks as `x, residual_norm`."""
+
+    status: Array
+
+
+def lstsq(
+    a: Array,
+    b: Array,
+    *,
+    ridge: float | Array = 0,
+    check: bool = True,
+    backend: Backend = None,
+    kernel: Kernel = "auto",
+    threads: int | None = None,
+) -> LstsqResult:
+    """Minimises `norm(a @ x - b)**2 + ridge * norm(x)**2`, for each column of `b`.
+
+    `a` is (..., m, n) and `b` (..., m, k). Returns x (..., n, k) and `norm(a @ x - b)` (..., k).
+    A `b` with one axis is one column, and the results then have no axis k. If `a` is wide, x is
+    the solution of least norm. `ridge` is one number, or one for each matrix.
+
+    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    """
+    site = site_for(a, backend, kernel, threads)
+    with site.device:
+        result = _solve(site, a, b, ridge, gram=False)
+        if check:
+            raise_if_flagged("lstsq", result.status)
+        return result
+
+
+def gram_solve(
+    a: Array,
+    b: Array,
+    *,
+    ridge: float | Array = 0,
+    check: bool = True,
+    backend: Backend = None,
+    kernel: Kernel = "auto",
+    threads: int | None = None,
+) -> Array:
+    """Solves `(a.conj().T @ a + ridge * I) @ x = b` through R, never forming that matrix.
+
+    For the covariance of snapshots s, the sum of `outer(s, s.conj())`, the rows of `a` are the
+    conjugated snapshots. `b` and x are (..., n, k); the rest is as for `lstsq`.
+    """
+    site = site_for(a, backend, kernel, threads)
+    with site.device:
+        result = _solve(site, a, b, ridge, gram=True)
+        if check:
+            raise_if_flagged("gram_solve", result.status)
+        return result.x
+
+
+def qr_update(
+    r: Array,
+    rows: Array,
+    *,
+    forget: float = 1,
+    check: bool = True,
+    backend: Backend = None,
+    kernel: Kernel = "auto",
+    threads: int | None = None,
+) -> Array:
+    """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
+
+    `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
+    (..., m, n), or one row (n,). For a covariance they are the conjugated snapshots. The new
+    diagonal is real and not negative. With `check=False` a flagged matrix keeps its old triangle,
+    so that one bad frame does not end a stream.
+
+    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    """
+    site = site_for(r, backend, kernel, threads)
+    with site.device:
+        r, rows = site.asarray("r", r), site.asarray("rows", rows)
+        n = square_order("r", r, _core.max_columns)
+        if rows.shape[-1:] != (n,):
+            raise np.linalg.LinAlgError(
+                f"rows has shape {rows.shape}, but its last axis must be {n}"
+            )
+        rows = site.xp.atleast_2d(rows)
+        matrix_shape("rows", rows, _core.max_rows, _core.max_columns)
+        if not 0 <= forget <= 1:
+            raise ValueError(f"forget is {forget}, but must be from 0 to 1")
+        batch = common_batch(r.shape[:-2], "rows", rows.shape[:-2])
+        dtype = np.promote_types(working_dtype("r", r.dtype), working_dtype("rows", rows.dtype))
+
+        updated, status = site.empty((*batch, n, n), dtype), site.empty(batch, np.int32)
+        updated[...] = site.xp.triu(r)
+        site.run(
+            _core.qr_update,
+            len(batch),
+            site.spread(rows, batch, dtype),
+            updated,
+            status,
+            forget=float(forget),
+        )
+        if check:
+            raise_if_flagged("qr_update", status)
+        return updated
+
+
+def _solve(site: Site, a: Array, b: Array, ridge: float | Array, *, gram: bool) -> LstsqResult:
+    a, b = site.asarray("a", a), site.asarray("b", b)
+    m, n = matrix_shape("a", a, _core.max_rows, _core.max_columns)
+    columns = b[:, None] if b.ndim == 1 else b
+    rows = n if gram else m
+    if columns.shape[-2:-1] != (rows,):
+        raise np.linalg.LinAlgError(
+            f"b has shape {b.shape}, but must be (..., {rows}, k) when a is {m} x {n}"
+        )
+    batch = common_batch(a.shape[:-2], "b", columns.shape[:-2])
+    dtype = np.promote_types(working_dtype("a", a.dtype), working_dtype("b", b.dtype))
+    real = np.finfo(dtype).dtype
+
+    if np.iscomplexobj(ridge):
+        raise TypeError("ridge is complex, but must be real")
+    if np.isscalar(ridge):
+        shared, ridges = float(ridge), site.empty((0, 1), real)  # type: ignore[arg-type]
+        if not 0 <= shared < math.inf:
+            raise ValueError(f"ridge is {shared}, but must be finite and not negative")
+    else:
+        shared, ridges = 0, site.asarray("ridge", ridge)[..., None, None]
+        working_dtype("ridge", ridges.dtype)
+        batch = common_batch(batch, "ridge", ridges.shape[:-2])
+
+    k = columns.shape[-1]
+    x, norms = site.empty((*batch, n, k), dtype), site.empty((*batch, 0 if gram else k), real)
+    status = site.empty(batch, np.int32)
+    inputs = (
+        site.spread(a, batch, dtype),
+        site.spread(columns, batch, dtype),
+        site.spread(ridges, batch, real),
+    )
+    site.run(_core.solve, len(batch), *inputs, x, norms, status, ridge=shared, gram=gram)
+    if b.ndim == 1:
+        x, norms = x[..., 0], norms if gram else norms[..., 0][()]
+    result = LstsqResult(x, norms)
+    result.status = status[()]
+    return result
