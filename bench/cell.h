@@ -13,8 +13,6 @@
 
 namespace covey::bench {
 
-inline constexpr auto operation_names =
-    std::to_array<std::string_view>({"qr", "power", "eigh", "eigvalsh", "eigh-largest2"});
 inline constexpr auto type_names = std::to_array<std::string_view>({"f32", "c64", "f64", "c128"});
 
 struct Extents {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/matrices.h"
+#include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
@@ -21,7 +22,9 @@ class EighTrial : public Trial {
   explicit EighTrial(const Cell& cell)
       : cell_(cell),
         n_(cell.shape.rows),
-        values_count_(cell.operation == "eigh-largest2" ? std::min(n_, 2) : n_),
+        values_count_(cell.operation.starts_with("eigh-largest")
+                          ? std::min(n_, cell.operation.back() - '0')
+                          : n_),
         vector_count_(cell.operation == "eigvalsh" ? 0 : values_count_),
         a_(batch_of<T>(cell), n_, n_, cell.row_major),
         values_(a_.batch(), n_),

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/operations.h"
 #include "bench/options.h"
 #include "bench/timing.h"
 #include "bench/trial.h"
@@ -22,18 +23,9 @@
 namespace covey::bench {
 namespace {
 
-std::unique_ptr<Trial> trial_for(const Cell& cell) {
-  static const std::map<std::string, decltype(&qr_trial)> makers{{"qr", qr_trial},
-                                                                 {"power", power_trial},
-                                                                 {"eigh", eigh_trial},
-                                                                 {"eigvalsh", eigh_trial},
-                                                                 {"eigh-largest2", eigh_trial}};
-  return makers.at(cell.operation)(cell);
-}
-
 /// Every time is in ns per matrix.
 benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
-  const auto trial = trial_for(cell);
+  const auto trial = operation_named(cell.operation).trial(cell);
   const auto time = [&](const Contender& contender) {
     return median_ns([&](std::uint64_t seed) { trial->refill(seed); }, contender.run) /
            static_cast<double>(contender.matrices);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "bench/cell.h"
 #include "bench/device.h"
@@ -14,10 +14,12 @@
 
 namespace covey::bench {
 
+/// For matrices of the cell's shape, with `more_rows`.
 template <class T>
-std::int64_t batch_of(const Cell& cell) {
+std::int64_t batch_of(const Cell& cell, int more_rows = 0) {
   constexpr std::int64_t large_bytes = std::int64_t{128} << 20;
-  const std::int64_t bytes = std::int64_t{sizeof(T)} * cell.shape.rows * cell.shape.columns;
+  const std::int64_t bytes =
+      std::int64_t{sizeof(T)} * (cell.shape.rows + more_rows) * cell.shape.columns;
   return cell.batch == large ? std::max<std::int64_t>(large_bytes / bytes, 1) : cell.batch;
 }
 
@@ -39,16 +41,16 @@ class Matrices {
     fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
   }
 
-  /// A pointer to each matrix, as cuBLAS wants them.
-  DeviceBuffer<vendor::Scalar<T>*> pointers() const {
-    std::vector<vendor::Scalar<T>*> each(batch());
-    for (std::int64_t b = 0; b < batch(); ++b) each[b] = vendor::cast(&view_(b));
-    return DeviceBuffer<vendor::Scalar<T>*>(each);
+  /// A pointer to each matrix, as cuBLAS wants them. The first call, which is a warm-up, makes
+  /// them.
+  const auto& each() {
+    if (!each_) each_ = vendor::pointers(view_);
+    return *each_;
   }
 
   /// The first matrix, the last, and some at even steps between.
   testing::Batch<T> sample() const {
-    const std::int64_t count = std::min<std::int64_t>(batch(), 8);
+    const std::int64_t count = std::min<std::int64_t>(batch(), 4);
     const bool by_rows = view_.row_stride > 1;
     testing::Batch<T> host(count, view_.rows, view_.columns,
                            by_rows ? testing::Layout::row_major : testing::Layout::column_major);
@@ -60,13 +62,13 @@ class Matrices {
     return host;
   }
 
-  bool all_are(T value) const {
-    return std::ranges::all_of(memory_.download(), [&](T x) { return x == value; });
-  }
+  std::int64_t count(T value) const { return std::ranges::count(memory_.download(), value); }
+  bool all_are(T value) const { return count(value) == std::ssize(memory_); }
 
  private:
   DeviceBuffer<T> memory_;
   View<T> view_;
+  std::optional<vendor::Pointers<T>> each_;
 };
 
 }  // namespace covey::bench

@@ -7,13 +7,13 @@
 #include <charconv>
 #include <cstddef>
 #include <ranges>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/operations.h"
 #include "covey/detail/arguments.h"
 
 namespace covey::bench {
@@ -31,7 +31,7 @@ int positive(std::string_view text) {
   return number;
 }
 
-std::string one_of(std::string_view text, std::span<const std::string_view> choices) {
+std::string one_of(std::string_view text, const auto& choices) {
   if (std::ranges::find(choices, text) != choices.end()) return std::string(text);
   std::string wanted = "one of";
   for (const std::string_view choice : choices) wanted.append(" ").append(choice);
@@ -57,7 +57,8 @@ void add_shapes(std::string_view text, std::vector<Extents>& shapes) {
 void add(int option, std::string_view item, Request& request) {
   switch (option) {
     case 'o':
-      request.operations.push_back(one_of(item, operation_names));
+      request.operations.push_back(
+          one_of(item, std::views::transform(operations, &Operation::name)));
       break;
     case 't':
       request.types.push_back(one_of(item, type_names));

@@ -9,7 +9,8 @@ inline constexpr const char* usage = R"(usage: bench [OPTIONS]
 Times covey beside NVIDIA's routines and a plain copy, and checks the results that it timed.
 With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
 
-  --op      qr, power, eigh; and, only when named, eigvalsh and eigh-largest2
+  --op      qr, lstsq, qr_update, power, eigh; and, only when named, qr-q, qr-positive,
+            qr-pivoted, apply_q, form_q, gram_solve, eigvalsh, eigh-largest1, eigh-largest2
   --type    f32, c64, f64, c128
   --shape   N for a square, MxN, or FIRST..LAST for every square between
   --batch   a number of matrices, or "large" for 128 MiB of them

@@ -8,6 +8,7 @@
 
 #include "bench/device.h"
 #include "bench/matrices.h"
+#include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"

@@ -1,10 +1,12 @@
-// QR in place, beside cuBLAS's geqrfBatched.
+// Every form of QR, beside cuBLAS's geqrfBatched. NVIDIA has no batched call that pivots or forms
+// Q, so for those forms the baseline does less than covey.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "bench/matrices.h"
+#include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
@@ -20,41 +22,48 @@ class QrTrial : public Trial {
       : cell_(cell),
         m_(cell.shape.rows),
         n_(cell.shape.columns),
+        k_(std::min(m_, n_)),
+        with_q_(cell.operation == "qr-q" || cell.operation == "qr-positive"),
         a_(batch_of<T>(cell), m_, n_, cell.row_major),
-        tau_(a_.batch(), std::min(m_, n_)),
+        q_(with_q_ ? a_.batch() : 0, m_, k_, cell.row_major),
+        r_(q_.batch(), k_, n_, cell.row_major),
+        tau_(a_.batch(), k_),
+        pivots_(cell.operation == "qr-pivoted" ? a_.batch() : 0, n_),
         status_(a_.batch(), 1) {}
 
   Work work() const override {
-    const double k = std::min(m_, n_);
-    return work_of<T>(m_ * n_, m_ * n_ + k, 2 * k * k * (std::max(m_, n_) - k / 3));
+    return with_q_ ? work_of<T>(m_ * n_, k_ * (m_ + n_), qr_flops(m_, n_) + qr_flops(m_, k_))
+                   : work_of<T>(m_ * n_, m_ * n_ + k_, qr_flops(m_, n_));
   }
 
   void refill(std::uint64_t seed) override { a_.fill(seed); }
 
   Contender covey() override {
-    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
-      qr_in_place(on, a_.view(), tau_.view(), status_.view());
+    QrOptions options{.positive_diagonal = cell_.operation == "qr-positive"};
+    if (pivots_.batch() > 0) options.pivots = pivots_.view();
+    return on_gpu(cell_, a_.batch(), [options, this](const auto& on) {
+      with_q_ ? qr(on, a_.view(), q_.view(), r_.view(), status_.view(), options)
+              : qr_in_place(on, a_.view(), tau_.view(), status_.view(), options);
     });
   }
 
   std::vector<Contender> rivals() override {
-    const auto geqrf = vendor::pick<T>(cublasSgeqrfBatched, cublasDgeqrfBatched,
-                                       cublasCgeqrfBatched, cublasZgeqrfBatched);
-    return {{a_.batch(), [geqrf, this] {
-               int info = 0;
-               vendor::check(geqrf(vendor::blas(), m_, n_, each_a_.data(), m_, each_tau_.data(),
-                                   &info, static_cast<int>(a_.batch())));
-               vendor::check(info);
-             }}};
+    return {{a_.batch(), [this] { vendor::geqrf_batched(a_.view(), a_.each(), tau_.each()); }}};
   }
 
   void verify(std::uint64_t seed) override {
-    const auto packed = a_.sample();
-    const auto q = testing::product_of_reflectors(packed, tau_.sample());
-    const auto r = testing::upper_triangle(packed, q.columns());
+    const auto q =
+        with_q_ ? q_.sample() : testing::product_of_reflectors(a_.sample(), tau_.sample());
+    const auto r = with_q_ ? r_.sample() : testing::upper_triangle(a_.sample(), k_);
     refill(seed);
+    auto a = a_.sample();
+    if (pivots_.batch() > 0) {
+      a.assign([given = a, order = pivots_.sample()](auto b, auto i, auto j) {
+        return given(b, i, order(b, j));
+      });
+    }
     require(status_.all_are(Status::ok), "a status is not ok");
-    require(qr_residual(a_.sample().view(), q.view(), r.view()).ratio < limit, "QR is not A");
+    require(qr_residual(a.view(), q.view(), r.view()).ratio < limit, "QR is not A");
     require(orthogonality_loss(q.view()).ratio < limit, "Q is not orthogonal");
   }
 
@@ -62,11 +71,14 @@ class QrTrial : public Trial {
   Cell cell_;
   int m_;
   int n_;
+  int k_;
+  bool with_q_;
   Matrices<T> a_;
+  Matrices<T> q_;
+  Matrices<T> r_;
   Matrices<T> tau_;
+  Matrices<std::int32_t> pivots_;
   Matrices<Status> status_;
-  DeviceBuffer<vendor::Scalar<T>*> each_a_ = a_.pointers();
-  DeviceBuffer<vendor::Scalar<T>*> each_tau_ = tau_.pointers();
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/operations.h"
 #include "covey/detail/arguments.h"
 
 namespace covey::bench {
@@ -25,40 +26,50 @@ struct Row {
 
 // clang-format off
 constexpr auto table = std::to_array<Row>({
-    //                             f32  c64  f64  c128
-    {"qr",    {  4,   4}, large, {   5,   5,   5,   5}},
-    {"qr",    {  8,   8}, large, {   8,   6,   6,   5}},
-    {"qr",    { 16,  16}, large, {  10,   7,   6,   6}},
-    {"qr",    { 32,  32}, large, {  12,   7,   8,   6}},
-    {"qr",    { 52,  52}, large, {   7,   6,   6,   6}},
-    {"qr",    { 64,  64}, large, {   8,   8,   8,   8}},
-    {"qr",    {128, 128}, large, {  20,  20,  20,  12}},
-    {"qr",    { 64,  16}, large, {   6,   5,   5,   5}},
-    {"qr",    {256,  32}, large, {  10,  10,  10,   8}},
-    {"qr",    {  4,   4},   256, {   0, 1.2,   0,   0}},
-    {"qr",    {  8,   8},   256, {   0,   2,   0,   0}},
-    {"qr",    { 16,  16},   256, {   0,   4,   0,   0}},
-    {"qr",    { 32,  32},   256, {   0,   8,   0,   0}},
-    {"qr",    { 64,  64},   256, {   0,   8,   0,   0}},
-    {"power", {  4,   4}, large, {  30,  20,  15,  10}},
-    {"power", {  8,   8}, large, {  20,  15,  12,  10}},
-    {"power", { 16,  16}, large, {  15,   8,   8,   5}},
-    {"power", { 32,  32}, large, {  10,   5,   8,   5}},
-    {"power", { 64,  64}, large, {  10,   5,   8,   5}},
-    {"power", {128, 128}, large, {   6,   4,   5,   2}},
-    {"power", {257, 257}, large, { 1.5, 1.2, 1.2,   1}},
-    {"eigh",  {  4,   4}, large, {  30,  30,  15,  15}},
-    {"eigh",  {  8,   8}, large, {  15,  15,  10,  10}},
-    {"eigh",  { 16,  16}, large, {   8,   6,   4,   4}},
-    {"eigh",  { 32,  32}, large, {   6,   6,   4,   3}},
-    {"eigh",  { 33,  33}, large, {   8,   8,   5,   4}},
-    {"eigh",  { 64,  64}, large, {   5,   3, 2.5,   2}},
-    {"eigh",  {128, 128}, large, { 2.5,   2, 1.5, 1.5}},
-    {"eigh",  {  4,   4},   256, {   0,   3,   0,   0}},
-    {"eigh",  {  8,   8},   256, {   0,   3,   0,   0}},
-    {"eigh",  { 16,  16},   256, {   0,   2,   0,   0}},
-    {"eigh",  { 32,  32},   256, {   0,   2,   0,   0}},
-    {"eigh",  { 64,  64},   256, {   0,   2,   0,   0}},
+    //                                 f32  c64  f64  c128
+    {"qr",        {  4,   4}, large, {   5,   5,   5,   5}},
+    {"qr",        {  8,   8}, large, {   8,   6,   6,   5}},
+    {"qr",        { 16,  16}, large, {  10,   7,   6,   6}},
+    {"qr",        { 32,  32}, large, {  12,   7,   8,   6}},
+    {"qr",        { 52,  52}, large, {   7,   6,   6,   6}},
+    {"qr",        { 64,  64}, large, {   8,   8,   8,   8}},
+    {"qr",        {128, 128}, large, {  20,  20,  20,  12}},
+    {"qr",        { 64,  16}, large, {   6,   5,   5,   5}},
+    {"qr",        {256,  32}, large, {  10,  10,  10,   8}},
+    {"qr",        {  4,   4},   256, {   0, 1.2,   0,   0}},
+    {"qr",        {  8,   8},   256, {   0,   2,   0,   0}},
+    {"qr",        { 16,  16},   256, {   0,   4,   0,   0}},
+    {"qr",        { 32,  32},   256, {   0,   8,   0,   0}},
+    {"qr",        { 64,  64},   256, {   0,   8,   0,   0}},
+    {"lstsq",     {  4,   4}, large, {   8,   6,   6,   5}},
+    {"lstsq",     {  8,   8}, large, {   8,   6,   6,   5}},
+    {"lstsq",     { 16,  16}, large, {  10,   7,   6,   6}},
+    {"lstsq",     { 32,  32}, large, {  12,   7,   8,   6}},
+    {"lstsq",     { 64,  16}, large, {   6,   5,   5,   5}},
+    {"lstsq",     {256,  32}, large, {  10,   8,   8,   8}},
+    {"qr_update", {  1,   4}, large, {   1,   1,   1,   1}},
+    {"qr_update", {  1,  16}, large, {   1,   1,   1,   1}},
+    {"qr_update", { 16,  16}, large, {   1,   1,   1,   1}},
+    {"qr_update", {  1,  64}, large, {   1,   1,   1,   1}},
+    {"power",     {  4,   4}, large, {  30,  20,  15,  10}},
+    {"power",     {  8,   8}, large, {  20,  15,  12,  10}},
+    {"power",     { 16,  16}, large, {  15,   8,   8,   5}},
+    {"power",     { 32,  32}, large, {  10,   5,   8,   5}},
+    {"power",     { 64,  64}, large, {  10,   5,   8,   5}},
+    {"power",     {128, 128}, large, {   6,   4,   5,   2}},
+    {"power",     {257, 257}, large, { 1.5, 1.2, 1.2,   1}},
+    {"eigh",      {  4,   4}, large, {  30,  30,  15,  15}},
+    {"eigh",      {  8,   8}, large, {  15,  15,  10,  10}},
+    {"eigh",      { 16,  16}, large, {   8,   6,   4,   4}},
+    {"eigh",      { 32,  32}, large, {   6,   6,   4,   3}},
+    {"eigh",      { 33,  33}, large, {   8,   8,   5,   4}},
+    {"eigh",      { 64,  64}, large, {   5,   3, 2.5,   2}},
+    {"eigh",      {128, 128}, large, { 2.5,   2, 1.5, 1.5}},
+    {"eigh",      {  4,   4},   256, {   0,   3,   0,   0}},
+    {"eigh",      {  8,   8},   256, {   0,   3,   0,   0}},
+    {"eigh",      { 16,  16},   256, {   0,   2,   0,   0}},
+    {"eigh",      { 32,  32},   256, {   0,   2,   0,   0}},
+    {"eigh",      { 64,  64},   256, {   0,   2,   0,   0}},
 });
 // clang-format on
 
@@ -68,13 +79,10 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
 }
 
 bool takes(std::string_view operation, Extents shape) {
-  return (operation == "qr" || shape.rows == shape.columns) &&
-         (operation == "power" || shape.columns <= detail::max_columns);
-}
-
-/// The operation whose rows of the table a form of it is timed at.
-std::string_view family_of(std::string_view operation) {
-  return operation.starts_with("eig") ? "eigh" : operation;
+  if (operation == "power") return shape.rows == shape.columns;
+  return shape.columns <= detail::max_columns &&
+         (operation != "eigh" || shape.rows == shape.columns) &&
+         (operation != "lstsq" || shape.rows >= shape.columns);
 }
 
 /// The table's row, with whatever the request puts in place of its shape and batch.
@@ -131,7 +139,7 @@ std::vector<Cell> cells_for(const Request& request) {
     for (std::size_t t = 0; t < type_names.size(); ++t) {
       if (row.targets[t] == 0 || !wants(request.types, type_names[t])) continue;
       for (const std::string& operation : or_else(request.operations, std::string(row.operation))) {
-        if (family_of(operation) != row.operation) continue;
+        if (operation_named(operation).family != row.operation) continue;
         add_variations(row, operation, std::string(type_names[t]), request, cells);
       }
     }

@@ -1,6 +1,7 @@
 // A trial holds the data of one cell, and makes covey's call and its rivals' on them.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -34,6 +35,11 @@ template <class T>
 Work work_of(double entries_read, double entries_written, double real_flops) {
   return {entries_read * sizeof(T), entries_written * sizeof(T),
           (detail::is_complex<T> ? 4 : 1) * real_flops, sizeof(detail::Real<T>) == sizeof(double)};
+}
+
+inline double qr_flops(int m, int n) {
+  const double k = std::min(m, n);
+  return 2 * k * k * (std::max(m, n) - k / 3);
 }
 
 class Trial {
@@ -74,9 +80,5 @@ std::unique_ptr<Trial> for_type(const Cell& cell) {
   if (cell.type == "c64") return std::make_unique<Typed<std::complex<float>>>(cell);
   return std::make_unique<Typed<std::complex<double>>>(cell);
 }
-
-std::unique_ptr<Trial> qr_trial(const Cell& cell);
-std::unique_ptr<Trial> power_trial(const Cell& cell);
-std::unique_ptr<Trial> eigh_trial(const Cell& cell);
 
 }  // namespace covey::bench

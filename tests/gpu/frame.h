@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "covey/covey.h"
@@ -16,7 +18,7 @@ class Frame {
   Frame(int count, int n)
       : host_(with_clear_gap<float>(count, n)),
         a_(host_.storage()),
-        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (2 * n * n + 2 * n + 1))),
+        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (2 * n * n + 4 * n + 2))),
         status_(count),
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
 
@@ -29,14 +31,21 @@ class Frame {
   template <class Executor>
   void operator()(const Executor& on) const {
     const View<float> a = host_.view_of(a_.data());
-    const auto r = row_major(outputs_.data(), a.batch, a.rows, a.rows);
-    const auto v = vectors(r.data + a.batch * r.batch_stride, a.batch, a.rows);
-    const auto w = scalars(v.data + a.batch * v.batch_stride, a.batch);
-    qr_r(on, a, r, scalars(status_.data(), a.batch));
-    power_iteration(on, a, w, v, scalars(status_.data(), a.batch));
-    const auto basis = row_major(w.data + a.batch, a.batch, a.rows, a.rows);
-    const auto values = vectors(basis.data + a.batch * basis.batch_stride, a.batch, a.rows);
-    eigh(on, a, values, basis, scalars(status_.data(), a.batch));
+    const auto status = scalars(status_.data(), a.batch);
+    float* unused = outputs_.data();
+    const auto output = [&](std::int64_t rows, std::int64_t columns) {
+      return row_major(std::exchange(unused, unused + a.batch * rows * columns), a.batch, rows,
+                       columns);
+    };
+    const std::int64_t n = a.rows;
+    const auto r = output(n, n);
+    const auto v = output(n, 1);
+    qr_r(on, a, r, status);
+    qr_update(on, a, r, status);
+    power_iteration(on, a, output(1, 1), v, status);
+    eigh(on, a, output(n, 1), output(n, n), status);
+    lstsq(on, a, v, output(n, 1), output(1, 1), status, {.ridge = 1});
+    apply_q(on, a, v, v, output(n, 1), status);
   }
 
   /// Returns the outputs, and zeroes them.

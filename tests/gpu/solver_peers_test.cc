@@ -25,17 +25,9 @@ Batch<T> gels(Batch<T> a, Batch<T> b) {
 
 template <class T>
 Batch<T> unmqr(Packed<T> packed, Batch<T> c, bool adjoint) {
-  const auto m = static_cast<int>(c.rows());
-  const auto query = pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
-                             cusolverDnCunmqr_bufferSize, cusolverDnZunmqr_bufferSize);
-  const auto routine =
-      pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr);
   const auto each = [&](View<T> vectors, View<T> tau, View<T> product) {
-    for (int b = 0; b < c.count(); ++b) {
-      solve<T>(query, routine, CUBLAS_SIDE_LEFT, adjoint ? vendor::adjoint<T> : CUBLAS_OP_N, m,
-               static_cast<int>(c.columns()), static_cast<int>(tau.rows), cast(&vectors(b)), m,
-               cast(&tau(b)), cast(&product(b)), m);
-    }
+    vendor::unmqr_loop(vectors, tau, product, adjoint ? vendor::adjoint<T> : CUBLAS_OP_N)();
+    vendor::check(cudaDeviceSynchronize());
   };
   with_views(target(), each, packed.a, packed.tau, c);
   return c;

@@ -7,6 +7,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <source_location>
 #include <stdexcept>
@@ -76,7 +77,17 @@ Pointers<T> pointers(View<T> view) {
   return Pointers<T>(each);
 }
 
-/// The views give the shapes of dense column-major matrices.
+// In the calls below, the views give the shapes of dense column-major matrices.
+
+template <class T>
+void geqrf_batched(View<T> a, const Pointers<T>& each_a, const Pointers<T>& each_tau) {
+  const auto geqrf =
+      pick<T>(cublasSgeqrfBatched, cublasDgeqrfBatched, cublasCgeqrfBatched, cublasZgeqrfBatched);
+  int info = 0;
+  check(geqrf(blas(), a.rows, a.columns, each_a.data(), a.rows, each_tau.data(), &info, a.batch));
+  check(info);
+}
+
 template <class T>
 void gels_batched(View<T> a, const Pointers<T>& each_a, View<T> b, const Pointers<T>& each_b,
                   const DeviceBuffer<int>& infos) {
@@ -86,6 +97,27 @@ void gels_batched(View<T> a, const Pointers<T>& each_a, View<T> b, const Pointer
   check(gels(blas(), CUBLAS_OP_N, a.rows, a.columns, b.columns, each_a.data(), a.rows,
              each_b.data(), b.rows, &info, infos.data(), a.batch));
   check(info);
+}
+
+/// A call that multiplies each matrix of `c` by its Q, in turn, and holds its own workspace.
+template <class T>
+std::function<void()> unmqr_loop(View<T> factors, View<T> tau, View<T> c, cublasOperation_t form) {
+  const auto query = pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
+                             cusolverDnCunmqr_bufferSize, cusolverDnZunmqr_bufferSize);
+  const auto routine =
+      pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr);
+  const auto call = [=](auto function, std::int64_t b, auto... rest) {
+    check(function(solver(), CUBLAS_SIDE_LEFT, form, c.rows, c.columns, tau.rows, cast(&factors(b)),
+                   c.rows, cast(&tau(b)), cast(&c(b)), c.rows, rest...));
+  };
+  int size = 0;
+  if (c.batch > 0) call(query, 0, &size);
+  const auto work = std::make_shared<DeviceBuffer<T>>(size);
+  const auto info = std::make_shared<DeviceBuffer<int>>(1);
+  return [=] {
+    for (std::int64_t b = 0; b < c.batch; ++b)
+      call(routine, b, cast(work->data()), size, info->data());
+  };
 }
 
 }  // namespace covey::vendor

@@ -1,0 +1,82 @@
+// Q from stored reflectors: applied to as many columns as there are reflectors, or formed. NVIDIA
+// has no batched call, so the baseline is a loop over cuSOLVER's unmqr.
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "bench/matrices.h"
+#include "bench/operations.h"
+#include "bench/trial.h"
+#include "covey/covey.h"
+#include "tests/support/matrices.h"
+#include "tests/support/vendor.h"
+
+namespace covey::bench {
+namespace {
+
+template <class T>
+class ApplyTrial : public Trial {
+ public:
+  explicit ApplyTrial(const Cell& cell)
+      : cell_(cell),
+        m_(cell.shape.rows),
+        k_(std::min(m_, cell.shape.columns)),
+        forms_(cell.operation == "form_q"),
+        factors_(batch_of<T>(cell), m_, k_, cell.row_major),
+        tau_(factors_.batch(), k_),
+        c_(factors_.batch(), m_, k_, cell.row_major),
+        status_(factors_.batch(), 1) {
+    factors_.fill(1);
+    on_gpu({}, c_.batch(), [this](const auto& on) {
+      qr_in_place(on, factors_.view(), tau_.view(), status_.view());
+    }).run();
+  }
+
+  Work work() const override {
+    return forms_ ? work_of<T>(m_ * k_, m_ * k_, qr_flops(m_, k_))
+                  : work_of<T>(2 * m_ * k_, m_ * k_, k_ * k_ * (4.0 * m_ - 2 * k_));
+  }
+
+  void refill(std::uint64_t seed) override { c_.fill(~seed); }
+
+  Contender covey() override {
+    return on_gpu(cell_, c_.batch(), [this](const auto& on) {
+      forms_ ? form_q(on, factors_.view(), tau_.view(), c_.view(), status_.view())
+             : apply_q(on, factors_.view(), tau_.view(), c_.view(), c_.view(), status_.view());
+    });
+  }
+
+  std::vector<Contender> rivals() override {
+    const std::int64_t batch = std::min<std::int64_t>(c_.batch(), 16);
+    return {{batch, vendor::unmqr_loop(factors_.view(), tau_.view(), c_.view().slice(0, batch),
+                                       CUBLAS_OP_N)}};
+  }
+
+  void verify(std::uint64_t seed) override {
+    const auto found = c_.sample();
+    refill(seed);
+    auto expected = forms_ ? testing::identity<T>(found.count(), m_, k_) : c_.sample();
+    testing::Batch<Status> status(found.count(), 1, 1);
+    apply_q(Reference{}, factors_.sample().view(), tau_.sample().view(), expected.view(),
+            expected.view(), status.view());
+    require(status_.all_are(Status::ok), "a status is not ok");
+    require(testing::difference(found, expected) < limit, "the product is not Eigen's");
+  }
+
+ private:
+  Cell cell_;
+  int m_;
+  int k_;
+  bool forms_;
+  Matrices<T> factors_;
+  Matrices<T> tau_;
+  Matrices<T> c_;
+  Matrices<Status> status_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> apply_trial(const Cell& cell) { return for_type<ApplyTrial>(cell); }
+
+}  // namespace covey::bench

@@ -1,0 +1,121 @@
+// One right-hand side: least squares beside cuBLAS's gelsBatched, and the Gram solve beside its
+// geqrfBatched and two trsmBatched.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "bench/matrices.h"
+#include "bench/operations.h"
+#include "bench/trial.h"
+#include "covey/covey.h"
+#include "tests/support/matrices.h"
+#include "tests/support/vendor.h"
+
+namespace covey::bench {
+namespace {
+
+template <class T>
+double norm_of(const testing::Batch<T>& a) {
+  double sum = 0;
+  a.for_each([&](auto... at) { sum += std::norm(testing::Wide(a(at...))); });
+  return std::sqrt(sum);
+}
+
+template <class T>
+class LstsqTrial : public Trial {
+ public:
+  explicit LstsqTrial(const Cell& cell)
+      : cell_(cell),
+        m_(cell.shape.rows),
+        n_(cell.shape.columns),
+        gram_(cell.operation == "gram_solve"),
+        a_(batch_of<T>(cell), m_, n_, cell.row_major),
+        b_(a_.batch(), gram_ ? n_ : m_),
+        x_(a_.batch(), n_),
+        tau_(a_.batch(), n_),
+        norms_(a_.batch(), 1),
+        status_(a_.batch(), 1),
+        infos_(a_.batch()) {
+    if (m_ < n_) throw std::invalid_argument("cuBLAS takes no wide matrices");
+  }
+
+  Work work() const override {
+    return work_of<T>(m_ * n_ + b_.view().rows, n_,
+                      qr_flops(m_, n_) + n_ * (gram_ ? 2.0 * n_ : 4.0 * m_ - n_));
+  }
+
+  void refill(std::uint64_t seed) override {
+    a_.fill(seed);
+    b_.fill(~seed);
+  }
+
+  Contender covey() override {
+    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
+      gram_ ? gram_solve(on, a_.view(), b_.view(), x_.view(), status_.view())
+            : lstsq(on, a_.view(), b_.view(), x_.view(), norms_.view(), status_.view());
+    });
+  }
+
+  std::vector<Contender> rivals() override {
+    return {{a_.batch(), [this] {
+               gram_ ? vendor_gram_solve()
+                     : vendor::gels_batched(a_.view(), a_.each(), b_.view(), b_.each(), infos_);
+             }}};
+  }
+
+  /// Random square matrices are ill-conditioned, and a few in a million singular to working
+  /// precision. So the check is that x solves normal equations within rounding of the given ones.
+  void verify(std::uint64_t /*seed*/) override {
+    require(status_.count(Status::ok) + status_.count(Status::rank_deficient) == a_.batch(),
+            "a status is neither ok nor rank_deficient");
+    const auto as = a_.sample();
+    const auto bs = b_.sample();
+    const auto xs = x_.sample();
+    const auto status = status_.sample();
+    require(2 * status_.count(Status::ok) > a_.batch(), "most matrices are rank_deficient");
+    for (std::int64_t i = 0; i < as.count(); ++i) {
+      if (status(i) != Status::ok) continue;
+      const auto a = as.select({i});
+      const auto x = xs.select({i});
+      const auto given = gram_ ? bs.select({i}) : product(adjoint(a), bs.select({i}));
+      auto error = product(adjoint(a), product(a, x));
+      error.assign([&](auto... at) { return error(at...) - given(at...); });
+      const double size = norm_of(a) * (norm_of(a) * norm_of(x) + norm_of(bs.select({i})));
+      require(norm_of(error) < limit * testing::eps<T> * size, "x is not the solution");
+    }
+  }
+
+ private:
+  void vendor_gram_solve() {
+    vendor::geqrf_batched(a_.view(), a_.each(), tau_.each());
+    const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
+                                      cublasZtrsmBatched);
+    T one = 1;
+    for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N}) {
+      vendor::check(trsm(vendor::blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form,
+                         CUBLAS_DIAG_NON_UNIT, n_, 1, vendor::cast(&one), a_.each().data(), m_,
+                         b_.each().data(), n_, static_cast<int>(a_.batch())));
+    }
+  }
+
+  Cell cell_;
+  int m_;
+  int n_;
+  bool gram_;
+  Matrices<T> a_;
+  Matrices<T> b_;
+  Matrices<T> x_;
+  Matrices<T> tau_;
+  Matrices<detail::Real<T>> norms_;
+  Matrices<Status> status_;
+  DeviceBuffer<int> infos_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> lstsq_trial(const Cell& cell) { return for_type<LstsqTrial>(cell); }
+
+}  // namespace covey::bench

@@ -1,0 +1,83 @@
+// An update of R by the cell's rows, beside cuBLAS's geqrfBatched on R stacked over those.
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "bench/matrices.h"
+#include "bench/operations.h"
+#include "bench/trial.h"
+#include "covey/covey.h"
+#include "tests/support/matrices.h"
+#include "tests/support/vendor.h"
+
+namespace covey::bench {
+namespace {
+
+template <class T>
+class UpdateTrial : public Trial {
+ public:
+  explicit UpdateTrial(const Cell& cell)
+      : cell_(cell),
+        m_(cell.shape.rows),
+        n_(cell.shape.columns),
+        stack_(batch_of<T>(cell, n_), m_ + n_, n_),
+        rows_(stack_.batch(), m_, n_, cell.row_major),
+        r_(stack_.batch(), n_, n_, cell.row_major),
+        tau_(stack_.batch(), n_),
+        status_(stack_.batch(), 1) {}
+
+  Work work() const override {
+    const double triangle = n_ * (n_ + 1) / 2.0;
+    return work_of<T>(m_ * n_ + triangle, triangle, 2.0 * (m_ + 1) * n_ * n_);
+  }
+
+  void refill(std::uint64_t seed) override {
+    rows_.fill(seed);
+    r_.fill(~seed);
+    stack_.fill(seed);
+  }
+
+  Contender covey() override {
+    return on_gpu(cell_, r_.batch(), [this](const auto& on) {
+      qr_update(on, rows_.view(), r_.view(), status_.view(), options);
+    });
+  }
+
+  std::vector<Contender> rivals() override {
+    return {
+        {r_.batch(), [this] { vendor::geqrf_batched(stack_.view(), stack_.each(), tau_.each()); }}};
+  }
+
+  /// A random triangle is ill-conditioned, so the check is on R^H R.
+  void verify(std::uint64_t seed) override {
+    const auto gram_of = [&](const testing::Batch<T>& held) {
+      const auto r = testing::upper_triangle(held, n_);
+      return product(adjoint(r), r);
+    };
+    const auto found = gram_of(r_.sample());
+    refill(seed);
+    auto r = r_.sample();
+    testing::Batch<Status> status(r.count(), 1, 1);
+    qr_update(Reference{}, rows_.sample().view(), r.view(), status.view(), options);
+    require(status_.all_are(Status::ok), "a status is not ok");
+    require(testing::difference(found, gram_of(r)) < limit, "R is not Eigen's");
+  }
+
+ private:
+  static constexpr UpdateOptions options{.forget = 0.99};
+
+  Cell cell_;
+  int m_;
+  int n_;
+  Matrices<T> stack_;
+  Matrices<T> rows_;
+  Matrices<T> r_;
+  Matrices<T> tau_;
+  Matrices<Status> status_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> update_trial(const Cell& cell) { return for_type<UpdateTrial>(cell); }
+
+}  // namespace covey::bench
