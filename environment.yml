@@ -7,6 +7,7 @@ dependencies:
   - benchmark=1.9.5
   - doctest=2.5.2
   - eigen=5.0.1
+  - matplotlib-base=3.10
   - nanobind=2.12
   - numpy=2
   - pytest=9

@@ -49,6 +49,7 @@ struct Request {
   std::vector<bool> row_major;
   std::vector<Kernel> kernels;
   std::filesystem::path variants;  ///< The folder that tools/tune.py wrote, if any.
+  std::filesystem::path out;       ///< The result file, if any.
 };
 
 std::vector<Cell> cells_for(const Request& request);

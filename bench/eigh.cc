@@ -16,7 +16,7 @@ namespace {
 
 template <class T>
 class EighTrial : public Trial {
-  using R = detail::Real<T>;
+  using R = Real<T>;
 
  public:
   explicit EighTrial(const Cell& cell)

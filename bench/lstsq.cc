@@ -109,7 +109,7 @@ class LstsqTrial : public Trial {
   Matrices<T> b_;
   Matrices<T> x_;
   Matrices<T> tau_;
-  Matrices<detail::Real<T>> norms_;
+  Matrices<Real<T>> norms_;
   Matrices<Status> status_;
   DeviceBuffer<int> infos_;
 };

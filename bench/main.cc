@@ -1,8 +1,7 @@
-// Runs one Google Benchmark per cell, and prints a line for each as it ends.
+// Runs one Google Benchmark per cell.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
@@ -16,6 +15,7 @@
 #include "bench/cell.h"
 #include "bench/operations.h"
 #include "bench/options.h"
+#include "bench/report.h"
 #include "bench/timing.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
@@ -55,53 +55,11 @@ benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
           {"ceiling_share", ceilings.floor_ns(work) / covey}};
 }
 
-class Lines : public benchmark::BenchmarkReporter {
- public:
-  explicit Lines(std::size_t cells) : cells_(cells) {}
-
-  bool any_failed() const { return any_failed_; }
-
-  bool ReportContext(const Context& /*context*/) override {
-    std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey", "baseline",
-                "copy", "speed-up", "target", "ceiling");
-    return true;
-  }
-
-  void ReportRuns(const std::vector<Run>& runs) override {
-    const Run& run = runs.front();
-    std::printf("%4zu/%-4zu %-32s ", ++done_, cells_, run.run_name.function_name.c_str());
-    if (run.skipped != 0) {
-      any_failed_ = true;
-      std::printf("%s\n", run.skip_message.c_str());
-    } else {
-      print(run.counters);
-    }
-    std::fflush(stdout);
-  }
-
- private:
-  static void print(const benchmark::UserCounters& counters) {
-    const auto of = [&](const char* name) { return counters.at(name).value; };
-    // A cell that runs at nearly the speed of a copy has no more to give.
-    const bool is_short = of("speedup") < of("target") && of("covey_ns") > 1.5 * of("copy_ns");
-    std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"), of("copy_ns"),
-                of("speedup"));
-    if (of("target") > 0) {
-      std::printf("%7g", of("target"));
-    } else {
-      std::printf("%7s", "");
-    }
-    std::printf(" %7.0f%%%s\n", 100 * of("ceiling_share"), is_short ? "  short" : "");
-  }
-
-  std::size_t cells_;
-  std::size_t done_ = 0;
-  bool any_failed_ = false;
-};
-
-int run(const std::vector<Cell>& cells) {
+int run(const Request& request) {
+  const std::vector<Cell> cells = cells_for(request);
   const auto card = gpu_name();
   if (!card) throw std::runtime_error("there is no GPU to time");
+  Report report(cells.size(), *card, request.out);
   const Ceilings ceilings = Ceilings::measure();
   std::printf("%s: %.0f GB/s, %.0f GFLOP/s in single precision and %.0f in double\n", card->c_str(),
               ceilings.bytes_per_ns, ceilings.single_flops_per_ns, ceilings.double_flops_per_ns);
@@ -120,8 +78,7 @@ int run(const std::vector<Cell>& cells) {
     };
     benchmark::RegisterBenchmark(cell.name(), body)->UseManualTime()->Iterations(1);
   }
-  Lines lines(cells.size());
-  return benchmark::RunSpecifiedBenchmarks(&lines) == 0 || lines.any_failed() ? 1 : 0;
+  return benchmark::RunSpecifiedBenchmarks(&report) == 0 || report.any_failed() ? 1 : 0;
 }
 
 }  // namespace
@@ -131,7 +88,7 @@ int main(int argc, char** argv) {
   using namespace covey::bench;
   benchmark::Initialize(&argc, argv, [] { std::fputs(usage, stdout); });
   try {
-    return run(cells_for(parse_options(argc, argv)));
+    return run(parse_options(argc, argv));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "bench: %s\n", error.what());
     return 2;

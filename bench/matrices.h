@@ -37,7 +37,7 @@ class Matrices {
   std::size_t bytes() const { return memory_.size() * sizeof(T); }
 
   void fill(std::uint64_t seed) const {
-    using R = detail::Real<T>;
+    using R = Real<T>;
     fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
   }
 

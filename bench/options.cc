@@ -69,9 +69,6 @@ void add(int option, std::string_view item, Request& request) {
     case 'b':
       request.batches.push_back(item == "large" ? large : positive(item));
       break;
-    case 'v':
-      request.variants = item;
-      break;
     case 'l':
       request.row_major.push_back(is_second(item, {"column", "row"}));
       break;
@@ -93,12 +90,17 @@ Request parse_options(int argc, char** argv) {
       {"layout", required_argument, nullptr, 'l'},
       {"kernel", required_argument, nullptr, 'k'},
       {"variants", required_argument, nullptr, 'v'},
+      {"out", required_argument, nullptr, 'f'},
       {},
   });
   Request request;
   for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
     if (found == '?') throw std::invalid_argument("see --help");
     if (*optarg == '\0') refuse("", "a value");
+    if (found == 'f' || found == 'v') {
+      (found == 'f' ? request.out : request.variants) = optarg;
+      continue;
+    }
     for (const auto item : std::views::split(std::string_view(optarg), ',')) {
       add(found, {item.begin(), item.end()}, request);
     }

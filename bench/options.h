@@ -17,8 +17,8 @@ With no options it runs the standard table. Each option takes a list, such as --
   --layout  column (the default), row
   --kernel  auto (the default), block
 
+  --out=FILE               also write the results to FILE, as CSV, for ./dev compare and plot
   --variants=FOLDER        time the kernels that tools/tune.py built, beside the default
-  --benchmark_out=FILE     also write the results to FILE, as JSON
   --benchmark_filter=TEXT  keep the cells whose name matches the regular expression TEXT
 )";
 

@@ -21,7 +21,7 @@ constexpr int steps = 50;
 
 template <class T>
 class PowerTrial : public Trial {
-  using R = detail::Real<T>;
+  using R = Real<T>;
 
  public:
   explicit PowerTrial(const Cell& cell)

@@ -42,16 +42,18 @@ double flops_per_ns() {
 
 double median_ns(const std::function<void(std::uint64_t)>& prepare,
                  const std::function<void()>& run) {
-  // The first run loads the kernel. The second says how many will fit the budget.
-  constexpr double budget_ns = 2e7;
-  constexpr int most_rounds = 21;
+  // The first run loads the kernel. The second says how many will fit the budget. A run that is
+  // longer than that by itself hardly varies.
+  constexpr double budget_ns = 5e6;
+  constexpr int most_rounds = 15;
   double estimate = 0;
   for (int warm_up = 0; warm_up < 2; ++warm_up) {
     prepare(most_rounds + warm_up);
     estimate = elapsed_ns(run);
   }
-  std::vector<double> times(
-      static_cast<std::size_t>(std::clamp<double>(budget_ns / estimate, 3, most_rounds)));
+  std::vector<double> times(estimate > budget_ns ? 1
+                                                 : static_cast<std::size_t>(std::clamp<double>(
+                                                       budget_ns / estimate, 3, most_rounds)));
   for (std::size_t round = times.size(); round-- > 0;) {
     prepare(round);
     times[round] = elapsed_ns(run);

@@ -34,7 +34,7 @@ struct Work {
 template <class T>
 Work work_of(double entries_read, double entries_written, double real_flops) {
   return {entries_read * sizeof(T), entries_written * sizeof(T),
-          (detail::is_complex<T> ? 4 : 1) * real_flops, sizeof(detail::Real<T>) == sizeof(double)};
+          (detail::is_complex<T> ? 4 : 1) * real_flops, sizeof(Real<T>) == sizeof(double)};
 }
 
 inline double qr_flops(int m, int n) {

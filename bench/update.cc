@@ -64,7 +64,7 @@ class UpdateTrial : public Trial {
   }
 
  private:
-  static constexpr UpdateOptions options{.forget = 0.99};
+  static constexpr QrUpdateOptions options{.forget = 0.99};
 
   Cell cell_;
   int m_;

@@ -13,7 +13,6 @@
 namespace covey::host_ref {
 
 using detail::is_complex;
-using detail::Real;
 
 template <class T>
 using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;

@@ -28,7 +28,7 @@ void solve(const Executor& executor, const Input& a, const Input& b, const Outpu
       vectors.rows > 0 ? eigh(on, given, values, vectors, flags, options)
                        : eigvalsh(on, given, values, flags, options);
     };
-    execute(executor, call, view_of<T>(a), view_of<T>(b), view_of<detail::Real<T>>(eigenvalues),
+    execute(executor, call, view_of<T>(a), view_of<T>(b), view_of<Real<T>>(eigenvalues),
             view_of<T>(eigenvectors), view_of<Status, std::int32_t>(status));
   });
 }

@@ -35,7 +35,7 @@ void power(const Executor& executor, const Input& a, const Input& start, const O
       power_iteration(on, given, outputs..., options);
     };
     execute(executor, call, view_of<T>(a), view_of<T>(start), view_of<std::int32_t>(iterations),
-            view_of<detail::Real<T>>(residuals), view_of<T>(eigenvalues), view_of<T>(eigenvectors),
+            view_of<Real<T>>(residuals), view_of<T>(eigenvalues), view_of<T>(eigenvectors),
             view_of<Status, std::int32_t>(status));
   });
 }

@@ -21,7 +21,7 @@ void solve(const Executor& executor, const Input& a, const Input& b, const Input
       gram ? gram_solve(on, matrix, given, solution, flags, options)
            : lstsq(on, matrix, given, solution, norms, flags, options);
     };
-    using R = detail::Real<T>;
+    using R = Real<T>;
     execute(executor, call, view_of<T>(a), view_of<T>(b), view_of<R>(ridges), view_of<T>(x),
             view_of<R>(residual_norms), view_of<Status, std::int32_t>(status));
   });

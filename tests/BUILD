@@ -7,7 +7,10 @@ cc_library(
     name = "suites",
     srcs = glob(["*_test.cc"]),
     copts = COPTS,
-    deps = ["//tests/support"],
+    deps = [
+        "//kernels/cuda:plans",
+        "//tests/support",
+    ],
     alwayslink = True,
 )
 

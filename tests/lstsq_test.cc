@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "covey/covey.h"
@@ -25,6 +26,15 @@ std::vector<Extents> edge_shapes() {
 
 std::vector<Extents> some_shapes() {
   return target().effort(edge_shapes(), {{3, 3}, {13, 6}, {5, 9}});
+}
+
+/// With the number of right-hand sides, which decides the kernel.
+std::vector<std::pair<Extents, int>> problems_to_spoil() {
+  std::vector<std::pair<Extents, int>> all;
+  for (const Extents shape : some_shapes()) {
+    if (std::min(shape.rows, shape.columns) > 1) all.insert(all.end(), {{shape, 1}, {shape, 14}});
+  }
+  return all;
 }
 
 template <class T>
@@ -81,12 +91,13 @@ TEST_EVERY_SCALAR("lstsq: any number of right-hand sides, in any layout") {
   for (const Extents shape : target().effort(some_shapes(), {{6, 3}, {3, 6}})) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(2, shape.rows, shape.columns);
-    for (const int columns : {0, 5, target().effort(300, 7)})
+    for (const int columns : {0, 5, target().effort(300, 17)})
       check_against_reference(a, noise<T>(2, shape.rows, columns));
-    const auto b = noise<T>(2, shape.rows, 4);
-    const Solved<T> plain = solved(target(), a, b);
-    for (const Layout layout : every_layout) {
-      CHECK(identical(solved(target(), a.in(layout), b.in(layout), {.layout = layout}), plain));
+    for (const auto& b : {noise<T>(2, shape.rows, 1), noise<T>(2, shape.rows, 4)}) {
+      const Solved<T> plain = solved(target(), a, b);
+      for (const Layout layout : every_layout) {
+        CHECK(identical(solved(target(), a.in(layout), b.in(layout), {.layout = layout}), plain));
+      }
     }
   }
 }
@@ -129,13 +140,22 @@ TEST_EVERY_SCALAR("lstsq: columns and right-hand sides at any scale change only 
   }
 }
 
+TEST_EVERY_SCALAR("lstsq: a Gram solve keeps entries of x that lie far apart") {
+  const Real<T> large = std::ldexp(Real<T>{3}, Limits<T>::max_exponent / 2 - 8);
+  const auto a = Batch<T>(1, 2, 2).assign([](auto, auto i, auto j) { return T(i == j ? 1 : 0); });
+  const auto b =
+      Batch<T>(1, 2, 1).assign([&](auto, auto i, auto) { return T(i == 0 ? large : 1 / large); });
+  const Solved<T> found = solved(target(), a, b, {.gram = true});
+  for (const int i : {0, 1}) CHECK(std::abs(Wide(found.x(0, i) / b(0, i)) - 1.0) < 8 * eps<T>);
+}
+
 TEST_EVERY_SCALAR("lstsq: a bad problem is flagged, is all NaN, and harms no other") {
-  for (const Extents shape : some_shapes()) {
-    if (std::min(shape.rows, shape.columns) < 2) continue;
+  for (const auto& [shape, k] : problems_to_spoil()) {
     CAPTURE(shape);
+    CAPTURE(k);
     const bool wide = shape.rows < shape.columns;
     const auto clean_a = well_conditioned<T>(6, shape.rows, shape.columns);
-    const auto clean_b = noise<T>(6, shape.rows, 20);
+    const auto clean_b = noise<T>(6, shape.rows, k);
     auto a = Batch(clean_a).assign([&](auto m, auto i, auto j) {
       if (m == 2) return wide ? clean_a(m, i == 1 ? 0 : i, j) : clean_a(m, i, j == 1 ? 0 : j);
       if (m == 3 && (wide ? i : j) == 1) return T(0);
@@ -143,8 +163,8 @@ TEST_EVERY_SCALAR("lstsq: a bad problem is flagged, is all NaN, and harms no oth
     });
     auto b = clean_b;
     a(0, shape.rows - 1, 1) = Limits<T>::infinity();
-    b(1, 0, 19) = Limits<T>::quiet_NaN();
-    b(4, 0, 19) = Limits<T>::max();
+    b(1, 0, k - 1) = Limits<T>::quiet_NaN();
+    b(4, 0, k - 1) = Limits<T>::max();
     const std::array expected{Status::non_finite,     Status::non_finite, Status::rank_deficient,
                               Status::rank_deficient, Status::overflow,   Status::ok};
 
@@ -169,11 +189,14 @@ TEST_EVERY_SCALAR("lstsq: too few snapshots or a dead sensor need a ridge, which
   });
   CHECK(
       solved(target(), a, b, {.gram = true, .ridges = ridges}).status.all_are(Status::non_finite));
+  CHECK(solved(target(), Batch<T>(3, 6, 0), b, {.ridges = ridges})
+            .status.all_are(Status::non_finite));
 }
 
 TEST_EVERY_SCALAR("lstsq: an empty batch or an empty matrix is ok") {
   for (const auto [count, rows, columns] : {std::array{0, 4, 4}, {2, 0, 3}, {2, 3, 0}, {2, 0, 0}}) {
-    check_against_reference(Batch<T>(count, rows, columns), noise<T>(count, rows, 2));
+    for (const int k : {1, 2})
+      check_against_reference(Batch<T>(count, rows, columns), noise<T>(count, rows, k));
     check_against_reference(Batch<T>(count, rows, columns), noise<T>(count, columns, 2),
                             {.gram = true, .ridge = 2});
   }

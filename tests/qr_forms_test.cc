@@ -64,6 +64,17 @@ TEST_EVERY_SCALAR(
   }
 }
 
+TEST_EVERY_SCALAR(
+    "pivoting: a remainder far below its column's rounding does not break the order") {
+  const Real<T> tiny = std::ldexp(Real<T>{1}, sizeof(Real<T>) == sizeof(float) ? -93 : -885);
+  auto a =
+      Batch<T>(1, 4, 3).assign([](auto, auto i, auto j) { return T(i == 0 && j < 2 ? 1 : 0); });
+  a(0, 2, 1) = tiny;
+  a(0, 3, 2) = tiny / 8;
+  const auto r = factor(target(), a, Form::r_only, Layout::column_major, {.pivoting = true}).r;
+  CHECK(std::abs(r(0, 1, 1)) >= std::abs(r(0, 2, 2)));
+}
+
 TEST_EVERY_SCALAR("pivoting: in place gives LAPACK's format, and a flagged matrix the identity") {
   auto a = noise<T>(2, 7, 5);
   a(1, 3, 4) = Limits<T>::quiet_NaN();

@@ -71,6 +71,23 @@ TEST_EVERY_SCALAR("update: frame after frame from zeros stays at a fresh factori
   CHECK(difference(r, updated(reference, zeros<T>(1, n), weighted).x) < qr_limit);
 }
 
+TEST_EVERY_SCALAR("update: silent and quiet frames do not wear R down when nothing is forgotten") {
+  const int frames = target().effort(2000, 5);
+  const auto triangle = upper_triangle(well_conditioned<T>(target().effort(64, 4), 3, 3), 3);
+  const auto start = updated(target(), triangle, Batch<T>(triangle.count(), 0, 3)).x;
+  const auto loud = noise<T>(start.count(), 1, 3);
+  for (const Real<T> level : {Real<T>{0}, Limits<T>::epsilon() / 16}) {
+    const auto rows = Batch(loud).assign([&](auto... at) { return loud(at...) * level; });
+    auto r = start;
+    Batch<Status> status(r.count(), 1, 1);
+    const auto all_frames = [&](auto... views) {
+      for (int t = 0; t < frames; ++t) qr_update(target(), views...);
+    };
+    with_views(target(), all_frames, rows, r, status);
+    CHECK(difference(r, start) < 0.125);
+  }
+}
+
 TEST_EVERY_SCALAR("update: columns at any scale are accurate, and forget = 0 forgets all") {
   const std::array<Real<T>, 3> scales{Limits<T>::max() / 64, Limits<T>::min() * 64, 1};
   const auto rows = well_conditioned<T>(2, 4, 3);

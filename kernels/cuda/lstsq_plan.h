@@ -3,6 +3,7 @@
 
 #include "covey/detail/lstsq_problem.h"
 #include "kernels/cuda/stacked_plan.h"
+#include "kernels/qr/solve_kernel.h"
 #include "kernels/stacked/lstsq.h"
 
 namespace covey::kernels {
@@ -14,7 +15,8 @@ using RegisterLstsq = RegisterStacked<LstsqJob<T>, Shape>;
 template <class T, class Go>
 void plan(const detail::LstsqProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
   if (allowed == Kernel::block ||
-      !QrClasses<T>::template choose<RegisterLstsq>(problem, card, go)) {
+      !(QrClasses<T>::template choose<RegisterSolve>(problem, card, go) ||
+        QrClasses<T>::template choose<RegisterLstsq>(problem, card, go))) {
     plan_stacked_block_tier<LstsqJob<T>>(problem, card, go);
   }
 }

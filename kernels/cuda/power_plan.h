@@ -53,14 +53,16 @@ template <class T, class Go>
 void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, const Go& go) {
   const auto n = static_cast<int>(problem.a.rows);
   const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
-  // Down a column-major matrix, a warp must span enough rows to use all of a 32-byte sector.
-  const int streamed_width = runs_along_rows(problem.a) ? warp_size : sizeof(T);
-  PowerLayout<T> layout{n, 0, leading_dimension<T>(n, width), width, streamed_width};
   const int threads = threads_for(width * n);
-
+  PowerLayout<T> layout{n, 0, leading_dimension<T>(n, width), width, warp_size};
   if (layout.bytes() <= card.shared_bytes) {
     const auto room = static_cast<int>((card.shared_bytes - layout.bytes()) / sizeof(T));
     layout.resident_rows = std::min(n, room / layout.leading);
+  }
+  // Down a column-major matrix a warp should span many rows, and at least a 32-byte sector.
+  if (!runs_along_rows(problem.a)) {
+    const unsigned lanes_per_row = threads / std::max(n - layout.resident_rows, 1);
+    layout.streamed_width = std::clamp<int>(std::bit_floor(lanes_per_row), 1, sizeof(T));
   }
   go_where_it_fits(BlockPower<T, Home::shared>{problem, layout},
                    BlockPower<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),

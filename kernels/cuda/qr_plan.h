@@ -80,10 +80,21 @@ void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t mo
   while (layout.bytes() > card.shared_bytes && layout.panel_columns > warp_size / width) {
     layout.panel_columns = ceil_div(layout.panel_columns, 2);
   }
-  if (layout.bytes() > card.shared_bytes) layout = widest;
-  go_where_it_fits(BlockKernel<T, Home::shared>{problem, layout},
-                   BlockKernel<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),
-                   go);
+  const std::int64_t batch = problem.status.batch;
+  if (layout.bytes() <= card.shared_bytes) {
+    go(BlockKernel<T, Home::shared>{problem, layout},
+       block_launch(Home::shared, card, batch, threads, layout.bytes()));
+    return;
+  }
+
+  // A panel in shared memory pays if it has enough columns to keep the block busy.
+  const auto room = static_cast<int>(card.shared_bytes / (sizeof(T) * layout.leading));
+  layout = widest;
+  layout.panel_apart = room >= std::clamp(columns / 4, 1, 16);
+  if (layout.panel_apart) layout.panel_columns = std::min(room, threads / width);
+  Launch launch = block_launch(Home::workspace, card, batch, threads, layout.bytes());
+  launch.shared_bytes = layout.bytes_apart();
+  go(BlockKernel<T, Home::workspace>{problem, layout}, launch);
 }
 
 /// Calls `go(kernel, launch)` once.

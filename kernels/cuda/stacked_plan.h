@@ -1,6 +1,9 @@
 // What the plans of the operations on the stacked QR share. Their size classes are QR's.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+
 #include "covey/executor.h"
 #include "kernels/cuda/qr_plan.h"
 #include "kernels/stacked/kernels.h"
@@ -13,12 +16,22 @@ void plan_stacked_block_tier(const typename Job::Problem& problem, const Card& c
   const auto rows = static_cast<int>(Job::dense(problem).rows);
   const auto columns = static_cast<int>(Job::dense(problem).columns);
   const int width = team_width(rows);
-  const int threads = threads_for(width * columns);
-  const typename Job::Scratch scratch(problem, threads);
   const StackedLayout layout{rows, columns, width, leading_dimension<T>(rows, width)};
-  const BlockStacked<Job, Home::shared> in_shared{problem, scratch, layout};
-  go_where_it_fits(in_shared, BlockStacked<Job, Home::workspace>{problem, scratch, layout}, card,
-                   threads, in_shared.bytes(), go);
+  const auto threads = [&](int panel) { return threads_for(width * std::max(columns, panel)); };
+  const auto in_shared = [&](int panel) {
+    return BlockStacked<Job, Home::shared>{problem, {problem, threads(panel), panel}, layout};
+  };
+
+  // The panel of right-hand sides is as wide as fits, and narrow in the workspace.
+  const auto wanted =
+      static_cast<int>(std::clamp<std::int64_t>(Job::right_hand_sides(problem), 1, 128));
+  int panel = wanted;
+  while (panel > 1 && in_shared(panel).bytes() > card.shared_bytes) panel /= 2;
+  if (in_shared(panel).bytes() > card.shared_bytes)
+    panel = std::min({wanted, std::max(columns, 1), 16});
+  const auto kernel = in_shared(panel);
+  go_where_it_fits(kernel, BlockStacked<Job, Home::workspace>{problem, kernel.scratch, layout},
+                   card, threads(panel), kernel.bytes(), go);
 }
 
 }  // namespace covey::kernels

@@ -36,8 +36,7 @@ struct BlockEigh {
       fetch_lower_twice<Where>(group, problem.b.slice(matrix, 1), stack_of(b));
       group.sync();  // Every thread's entries have arrived before others read them.
       const Tile<T> v = solve_hermitian(crew, reduction, b, problem, matrix, true);
-      group.sync();  // The vectors are final, and B has been read, before they are stored and it is
-                     // replaced.
+      group.sync();  // The vectors are final before they are stored, and B is read before the next.
       store(group, stack_of(v), problem.eigenvectors.slice(matrix, 1));
     }
   }

@@ -157,8 +157,7 @@ COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Crew<G> crew, const Tridiagonal<R>
     const Recipe<R> recipe = merge.mix(pair);
     const int column = is_top ? own.rank - first : crew.rank();
     if (present && column >= 0) t.board.recipes[column] = recipe;
-    crew.sync();  // The recipes are written before they are read, and the ends read before the next
-                  // keys.
+    crew.sync();  // The recipes are written before they are read, and the ends read before reuse.
     if (wants_vectors) mix_vectors<PanelRows>(crew, t.board, z, is_top ? z.columns : t.n, half);
     if (is_top) return own;
   }

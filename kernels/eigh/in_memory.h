@@ -4,6 +4,7 @@
 
 #include <cstddef>
 
+#include "covey/detail/arguments.h"
 #include "kernels/eigh/divide_and_conquer.h"
 #include "kernels/eigh/hermitian.h"
 #include "kernels/eigh/pencil.h"
@@ -103,20 +104,42 @@ class BlockReduction {
     return t;
   }
 
+  /// A team keeps a vector in registers through all the reflectors, so there is no barrier, and
+  /// nothing is written before the end.
   COVEY_DEVICE Tile<T> back_transform(int count) const {
-    const Tile<T> v{memory_, a_.rows, count, layout_.vector_leading()};
-    if (const int j = group_.rank(); is_complex<T> && j < count) {
-      // From the bottom up, so that no real entry is overwritten before it is read.
-      for (int i = v.rows - 1; i >= 0; --i) v(i, j) = real_vectors(count)(i, j);
-    }
-    for (int k = v.rows - 2; k >= 0; --k) {
-      group_.sync();  // The columns are written before they pass to other lanes.
-      apply_reflector(group_, layout_.width, &a_(k + 1, k), tau_[k], v.corner(k + 1, 0));
-    }
+    const int n = a_.rows;
+    const Tile<T> v{memory_, n, count, layout_.vector_leading()};
+    const int width = ceil_power_of_two(ceil_div(n, rows_per_lane));
+    for_each_team(group_, width, count, [&](int j, Team team) {
+      const auto for_each_own = [&](int top, auto visit) {
+        COVEY_UNROLL
+        for (int slot = 0; slot < rows_per_lane; ++slot) {
+          if (const int i = slot * width + team.lane; team.has_column && top <= i && i < n)
+            visit(slot, i);
+        }
+      };
+      T x[rows_per_lane]{};
+      for_each_own(0, [&](int slot, int i) { x[slot] = real_vectors(count)(i, j); });
+      for (int k = n - 2; k >= 0; --k) {
+        T w[rows_per_lane];
+        T dot = 0;
+        for_each_own(k + 1, [&](int slot, int i) {
+          w[slot] = i == k + 1 ? T{1} : a_(i, k);
+          dot = add_product(dot, conj(w[slot]), x[slot]);
+        });
+        const T weight = -tau_[k] * team_sum(group_, width, dot);
+        for_each_own(k + 1,
+                     [&](int slot, int) { x[slot] = add_product(x[slot], w[slot], weight); });
+      }
+      group_.warp().sync();  // The real vector has been read before its complex form overwrites it.
+      for_each_own(0, [&](int slot, int i) { v(i, j) = x[slot]; });
+    });
     return v;
   }
 
  private:
+  static constexpr int rows_per_lane = detail::max_columns / warp_size;
+
   /// A = H^H A H = A + v (p + gamma v)^H + p v^H, for the image p = -tau A v and
   /// gamma = -conj(tau) v^H p. `stored` is v, except that v[0] is 1.
   COVEY_DEVICE void reflect_both_sides(const T* stored, T tau, Tile<T> a) const {

@@ -149,11 +149,10 @@ class RegisterReduction {
       for (int k = min(top + Shape::column_lanes, Shape::rows - 1) - 1; k >= max(top, skip_); --k) {
         ReflectorRows<T, Wanted> w(v, memory_ + Layout::reflector(k), top + 1, k + 1);
         w.set_head(v, memory_[Layout::heads + k]);
-        w.apply(crew_, conj(memory_[Layout::gains + k]), v, 0, 0);
+        w.apply(crew_, conj(memory_[Layout::gains + k]), v, 0, every_column);
       }
     }
-    crew_
-        .sync();  // The reflectors and the real vectors have been read before they are overwritten.
+    crew_.sync();  // The reflectors and real vectors have been read before they are overwritten.
     v.store(memory_);
   }
 

@@ -40,22 +40,30 @@ class Warp : public SharedMemory {
     COVEY_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
       if (distance >= width) break;
-      value = combine(value, exchange(value, distance));
+      value = combine(value, shuffled(value, [&](auto word) {
+                        return __shfl_xor_sync(every_lane, word, distance);
+                      }));
     }
     return value;
+  }
+
+  template <class V>
+  COVEY_DEVICE V broadcast(int width, V value, int from) const {
+    if (width == 1) return value;
+    return shuffled(value, [&](auto word) { return __shfl_sync(every_lane, word, from, width); });
   }
 
  private:
   static constexpr unsigned every_lane = 0xffffffff;
 
-  template <class V>
-  COVEY_DEVICE static V exchange(V value, int distance) {
+  template <class V, class Shuffle>
+  COVEY_DEVICE static V shuffled(V value, Shuffle shuffle) {
     struct Words {
       std::uint32_t word[sizeof(V) / sizeof(std::uint32_t)];
     };
     auto words = bit_cast<Words>(value);
     COVEY_UNROLL
-    for (std::uint32_t& word : words.word) word = __shfl_xor_sync(every_lane, word, distance);
+    for (std::uint32_t& word : words.word) word = shuffle(word);
     return bit_cast<V>(words);
   }
 };

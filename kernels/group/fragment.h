@@ -33,6 +33,7 @@ struct Tiling {
 template <class T, class Shape>
 class Fragment {
  public:
+  static constexpr int row_lanes = Shape::row_lanes;
   static constexpr int row_slots = Shape::rows / Shape::row_lanes;
   static constexpr int column_slots = Shape::columns / Shape::column_lanes;
   /// Rows are dealt in packets, each of which is one access to shared memory.

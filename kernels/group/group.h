@@ -51,8 +51,10 @@ concept Group = requires(const G group, float* local, const float* global) {
   group.warp().sync();
   // Combines a value over each team: `width` neighbouring lanes, a power of two up to 32. The
   // operation must commute exactly, so that a team agrees on the result to the bit. The whole
-  // warp calls this and `all`; neither orders any access to memory.
+  // warp calls this and the next two, none of which orders any access to memory.
   { group.warp().reduce(4, 1.0F, Plus{}) } -> std::same_as<float>;
+  // The value of the team's lane `from`.
+  { group.warp().broadcast(4, 1.0F, /*from=*/3) } -> std::same_as<float>;
   { group.warp().all(true) } -> std::same_as<bool>;
   // Starts a copy from global to shared memory, and waits for those that this thread started.
   group.fetch(*local, *global);

@@ -58,21 +58,31 @@ class Staging {
     return StackOf<Shape::rows * Shape::columns>{memory_ + column * Part::leading + row,
                                                  Part::leading, stride};
   }
-  COVEY_DEVICE auto vectors(int which) const {
-    return StackOf<Shape::columns>{memory_ + tile_size + which * vector_size, 0, stride};
+  COVEY_DEVICE auto vectors(int which, int entry = 0) const {
+    return StackOf<Shape::columns>{memory_ + tile_size + which * vector_size + entry, 0, stride};
   }
 
-  /// Fills the tiles from `a`, padded with zeros to the size class, and `part` from its tile.
+  /// Clears the memory, unless the block's part of `a` fills every tile. Comes before any fetch.
   template <Group G>
-  COVEY_DEVICE void load(G group, const View<const T>& a, Part& part) const {
-    if (a.rows < Shape::rows || a.columns < Shape::columns || count_ < Shape::matrices) {
-      part.assign([](int, int) { return T{0}; });
-      part.store(tile());
-      group.sync();  // The zeros are written before other threads fetch entries over them.
+  COVEY_DEVICE void pad(G group, const View<const T>& a) const {
+    if (a.rows == Shape::rows && a.columns == Shape::columns && count_ == Shape::matrices) return;
+    struct alignas(16) Widest {
+      T entry[16 / sizeof(T)];
+    };
+    constexpr int count = bytes / sizeof(Widest);
+    COVEY_UNROLL
+    for (int done = 0; done < count; done += Shape::threads) {
+      if (done + Shape::threads <= count || done + group.rank() < count)
+        reinterpret_cast<Widest*>(memory_)[done + group.rank()] = {};
     }
-    fetch<Home::shared>(group, part_of(a), tiles());
+    group.sync();  // The zeros are written before other threads fetch entries over them.
+  }
+
+  /// Fills the tiles with `a`, from row and column `skip` on, and ends all fetches.
+  template <Group G>
+  COVEY_DEVICE void load(G group, const View<const T>& a, int skip = 0) const {
+    fetch<Home::shared>(group, part_of(a), tiles(skip, skip));
     group.sync();  // Every thread's entries have arrived before the fragments are read.
-    part.load(tile());
   }
 
  private:

@@ -15,6 +15,9 @@ struct Tile {
 
   COVEY_DEVICE T* column(int j) const { return data + j * leading; }
   COVEY_DEVICE T& operator()(int i, int j) const { return column(j)[i]; }
+  COVEY_DEVICE Tile first_columns(int most) const {
+    return {data, rows, min(most, columns), leading};
+  }
   /// Everything from row `i` down and from column `j` on.
   COVEY_DEVICE Tile corner(int i, int j) const {
     return {column(j) + i, rows - i, columns - j, leading};

@@ -8,6 +8,7 @@
 #include "kernels/group/group.h"
 #include "kernels/group/launch.h"
 #include "kernels/group/tile.h"
+#include "kernels/math/roots.h"
 
 namespace covey::kernels {
 
@@ -41,38 +42,68 @@ COVEY_HOST_DEVICE bool runs_along_rows(const View<T>& view) {
          (view.rows == 1 || distance(view.column_stride) < distance(view.row_stride));
 }
 
+/// `count` places on one axis, and how far apart they lie in the caller's memory and in the tiles.
+struct Stride {
+  int count;
+  std::int64_t global;
+  int local;
+
+  /// Calls `visit(global, local, number)` at each, starting from the two pointers.
+  template <int Unroll, class U, class T, class Visit>
+  COVEY_DEVICE void walk(U* in_view, T* in_tile, Visit visit) const {
+    COVEY_UNROLL_BY(Unroll)
+    for (int number = 0; number < count; ++number, in_view += global, in_tile += local)
+      visit(in_view, in_tile, number);
+  }
+};
+
 /// Calls `visit(entry of view, entry of stack, row, column)` once for every entry of `view`.
+///
+/// A small matrix has few operations per entry, so the instructions here count. A thread keeps its
+/// place along the lines in which the matrix lies, and the innermost loop only adds strides.
 template <Group G, class U, class T, int Matrices, int Abreast, class Visit>
 COVEY_DEVICE void for_each_entry(G group, View<U> view, Stack<T, Matrices, Abreast> stack,
                                  Visit visit) {
   const bool transposed = runs_along_rows(view);
-  const View<U> walk = transposed ? view.transposed() : view;
-  const auto length = static_cast<unsigned>(walk.rows);
-  if (length == 0) return;
+  const View<U> lines = transposed ? view.transposed() : view;
+  const auto length = static_cast<int>(lines.rows);
+  const auto line_count = static_cast<int>(lines.columns);
+  if (length == 0 || line_count == 0) return;
+  const int local_along = transposed ? stack.leading : 1;
+  const int local_across = transposed ? 1 : stack.leading;
 
-  // A thread finds its place once, and then visits that entry of each of its matrices.
-  const unsigned lanes = group.size() / Abreast;
-  const unsigned lane = Abreast == 1 ? group.rank() : group.rank() % lanes;
-  const int first = Abreast == 1 ? 0 : static_cast<int>(group.rank() / lanes);
-  const int remaining = static_cast<int>(view.batch) - first;
-  unsigned along = lane % length;
-  unsigned across = lane / length;
+  const int lanes = group.size() / Abreast;
+  const int lane = Abreast == 1 ? group.rank() : group.rank() % lanes;
+  const int first_matrix = Abreast == 1 ? 0 : group.rank() / lanes;
+  const int span = min(length, lanes);
+  const int at_once = small_quotient(lanes, span);
+  const int first_line = small_quotient(lane, span);
+  if (first_line >= at_once) return;
+  const Stride across{small_quotient(line_count - first_line + at_once - 1, at_once),
+                      at_once * lines.column_stride, at_once * local_across};
+  const Stride batch{
+      Matrices == 1 ? 1 : ceil_div(static_cast<int>(view.batch) - first_matrix, Abreast),
+      Abreast * view.batch_stride, Abreast * stack.stride};
+
   COVEY_UNROLL_BY(1)
-  while (across < static_cast<unsigned>(walk.columns)) {
-    const auto i = static_cast<int>(transposed ? across : along);
-    const auto j = static_cast<int>(transposed ? along : across);
-    U* global = &walk(first, along, across);
-    T* const local = stack.data + first * stack.stride + j * stack.leading + i;
-    COVEY_UNROLL
-    for (int matrix = 0; matrix < Matrices; matrix += Abreast) {
-      if (Matrices == 1 || matrix < remaining) visit(*global, local[matrix * stack.stride], i, j);
-      global += Abreast * view.batch_stride;
-    }
-    along += lanes % length;
-    across += lanes / length;
-    if (along >= length) {
-      along -= length;
-      ++across;
+  for (int along = lane - first_line * span; along < length; along += span) {
+    U* const global = &lines(first_matrix, along, first_line);
+    T* const local =
+        stack.data + first_matrix * stack.stride + along * local_along + first_line * local_across;
+    const auto visit_line = [&](U* in_view, T* in_tile, int number) {
+      const int line = first_line + number * at_once;
+      visit(*in_view, *in_tile, transposed ? line : along, transposed ? along : line);
+    };
+    // The longer of the two loops goes inside.
+    if constexpr (Matrices >= 4 * Abreast) {
+      across.walk<1>(global, local, [&](U* in_view, T* in_tile, int number) {
+        batch.walk<min(Matrices / Abreast, 8)>(in_view, in_tile,
+                                               [&](U* x, T* y, int) { visit_line(x, y, number); });
+      });
+    } else {
+      batch.walk<1>(global, local, [&](U* in_view, T* in_tile, int) {
+        across.walk<8>(in_view, in_tile, visit_line);
+      });
     }
   }
 }

@@ -41,4 +41,17 @@ COVEY_DEVICE void apply_reflector(G group, int width, const T* v, T tau, Tile<T>
   });
 }
 
+/// Multiplies `c` by the product of the reflectors in `factors`, or by its adjoint. A column stays
+/// with its team, so the warps go at their own pace. The caller needs a barrier after.
+template <Group G, class T>
+COVEY_DEVICE void apply_reflectors(G group, int width, Tile<T> factors, const T* tau, bool adjoint,
+                                   Tile<T> c) {
+  const int count = min(factors.rows, factors.columns);
+  for (int step = 0; step < count; ++step) {
+    const int k = adjoint ? step : count - 1 - step;
+    group.warp().sync();  // A team has written its column before its lanes take other rows of it.
+    apply_reflector(group, width, &factors(k, k), adjoint ? conj(tau[k]) : tau[k], c.corner(k, 0));
+  }
+}
+
 }  // namespace covey::kernels

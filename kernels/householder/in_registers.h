@@ -1,11 +1,16 @@
 // A reflector's vector in registers, and its action on a fragment.
 #pragma once
 
+#include <limits>
+
 #include "kernels/group/fragment.h"
 #include "kernels/group/group.h"
 #include "kernels/math/scalar.h"
 
 namespace covey::kernels {
+
+/// As the first column to reflect, this leaves the compiler no test to make.
+inline constexpr int every_column = std::numeric_limits<int>::min();
 
 /// This thread's rows of a vector that is zero above row k. k is one of `Shape::column_lanes` rows
 /// from `top` on, and `top` is known when compiling, so the rows above it cost nothing.
@@ -40,10 +45,10 @@ class ReflectorRows {
     for_each_edge_row([&](int r) { v_.row[r] = a.row(r) == k_ ? head : v_.row[r]; });
   }
 
-  /// v^H x, plus each lane's `sum`. It goes bottom up, so that only its end has to wait for the
-  /// head.
+  /// v^H x. It goes bottom up, so that only its end has to wait for the head.
   template <Group G>
-  COVEY_DEVICE T dot(G group, const Column& x, T sum = 0) const {
+  COVEY_DEVICE T dot(G group, const Column& x) const {
+    T sum = 0;
     Part::for_each_row(top_, [&](int r) { sum = add_product(sum, conj(v_.row[r]), x.row[r]); });
     return team_sum(group, Shape::row_lanes, sum);
   }

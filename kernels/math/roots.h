@@ -58,6 +58,12 @@ COVEY_DEVICE R quick_reciprocal(R x) {
   return std::same_as<R, float> ? estimate::reciprocal(x) : reciprocal(x);
 }
 
+/// x / y for numbers up to a few thousand, in a fifth of the instructions of an integer division.
+COVEY_DEVICE int small_quotient(int x, int y) {
+  return static_cast<int>((static_cast<float>(x) + 0.5F) *
+                          estimate::reciprocal(static_cast<float>(y)));
+}
+
 template <class R>
 struct Root {
   R value;

@@ -18,7 +18,9 @@ class RegisterSystem {
  public:
   COVEY_DEVICE RegisterSystem(G group, const Stage& stage, const View<const T>& a)
       : group_(group), stage_(stage), a_(group.rank()) {
-    stage.load(group, a.transposed(), a_);
+    stage.pad(group, a);
+    stage.load(group, a.transposed());
+    a_.load(stage.tile());
   }
 
   template <class V, class Step, class Combine>

@@ -36,8 +36,8 @@ struct BlockApply {
       for (std::int64_t first = 0; first < problem.product.columns; first += layout.panel_columns) {
         const View<T> part =
             columns_of(problem.product.slice(matrix, 1), first, layout.panel_columns);
-        const Tile<T> panel{memory + layout.panel_offset(), layout.rows,
-                            static_cast<int>(part.columns), layout.leading};
+        const Tile<T> panel =
+            layout.template panel<Where>(place).first_columns(static_cast<int>(part.columns));
         if (problem.c.columns > 0) {
           fetch<Where>(group, columns_of(problem.c.slice(matrix, 1), first, panel.columns),
                        stack_of(panel));
@@ -78,14 +78,8 @@ struct BlockApply {
                                   Scaling<R>* scalings) const {
     group.sync();  // The panel has arrived before teams read their columns.
     const Magnitude size = scale_columns(group, layout.width, c, scalings);
-    for (int step = 0; step < factors.columns; ++step) {
-      const int k = problem.adjoint ? step : factors.columns - 1 - step;
-      group.warp().sync();  // A team has written its column before its lanes take other rows of it.
-      apply_reflector(group, layout.width, &factors(k, k), problem.adjoint ? conj(tau[k]) : tau[k],
-                      c.corner(k, 0));
-    }
-    group.warp()
-        .sync();  // The same, and the column's scaling is written before its other lanes read it.
+    apply_reflectors(group, layout.width, factors, tau, problem.adjoint, c);
+    group.warp().sync();  // A column and its scaling are written before other lanes read them.
     assign(group, layout.width, c, [&](int i, int j) { return c(i, j) * scalings[j].inverse(); });
     return size;
   }

@@ -14,9 +14,8 @@
 
 namespace covey::kernels {
 
-/// A block's memory holds the matrix, a panel of Q, tau, the pivots and the scalings, in that
-/// order. Q is formed a panel at a time, so that a complete Q needs no more room than a reduced
-/// one.
+/// A block's memory holds the matrix, a panel, tau, the pivots and the scalings, in that order. Q
+/// is formed a panel at a time, so that a complete Q needs no more room than a reduced one.
 template <class T>
 struct QrLayout {
   int rows;
@@ -24,12 +23,22 @@ struct QrLayout {
   int width;  ///< The lanes per column.
   int leading;
   int panel_columns;
+  bool panel_apart = false;  ///< Whether it lies in shared memory, though the rest does not.
 
-  COVEY_HOST_DEVICE int panel_offset() const { return leading * columns; }
-  COVEY_HOST_DEVICE int tau_offset() const { return leading * (columns + panel_columns); }
+  COVEY_HOST_DEVICE int tau_offset() const {
+    return leading * (columns + (panel_apart ? 0 : panel_columns));
+  }
   COVEY_HOST_DEVICE int vector_offset(int which) const { return tau_offset() + which * columns; }
   std::size_t bytes() const { return sizeof(T) * (vector_offset(3) + max(columns, panel_columns)); }
+  std::size_t bytes_apart() const { return panel_apart ? sizeof(T) * leading * panel_columns : 0; }
 
+  template <Home Where>
+  COVEY_DEVICE Tile<T> panel(const Place& place) const {
+    T* const data = Where == Home::workspace && panel_apart
+                        ? memory_at<Home::shared, T>(place)
+                        : memory_at<Where, T>(place) + leading * columns;
+    return {data, rows, panel_columns, leading};
+  }
   COVEY_DEVICE Pivots<Real<T>> pivots(T* memory) const {
     return {reinterpret_cast<Real<T>*>(memory + vector_offset(1)),
             reinterpret_cast<std::int32_t*>(memory + vector_offset(2))};
@@ -53,12 +62,15 @@ struct BlockQr {
     const Tile<T> a{memory, layout.rows, layout.columns, layout.leading};
     T* const tau = memory + layout.tau_offset();
     const auto pivots = problem.pivots.rows > 0 ? layout.pivots(memory) : Pivots<Real<T>>{};
+    const Tile<T> stage{memory_at<Home::shared, T>(place), layout.rows,
+                        Where == Home::workspace && layout.panel_apart ? layout.panel_columns : 0,
+                        layout.leading};
 
     for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
       fetch<Where>(group, problem.a.slice(matrix, 1), stack_of(a));
       group.sync();  // The whole matrix has arrived before teams read their columns.
       const Status status =
-          householder_qr(group, layout.width, a, tau, layout.scalings(memory), pivots);
+          householder_qr(group, layout.width, a, tau, layout.scalings(memory), pivots, stage);
       if (group.rank() == 0) problem.status(matrix) = status;
       group.sync();  // The factors and tau are final before other threads read them.
       store_r(group, stack_of(a), problem.r.slice(matrix, 1), problem);
@@ -66,17 +78,17 @@ struct BlockQr {
       for (int j = group.rank(); j < problem.pivots.rows; j += group.size()) {
         problem.pivots(matrix, j) = status == Status::ok ? pivots.order[j] : j;
       }
-      store_q(group, a, tau, memory + layout.panel_offset(), problem.q.slice(matrix, 1));
+      store_q(group, a, tau, layout.template panel<Where>(place), problem.q.slice(matrix, 1));
       group.sync();  // The factors have been read before the next matrix overwrites them.
     }
   }
 
   template <Group G>
-  COVEY_DEVICE void store_q(G group, Tile<T> factors, const T* tau, T* scratch, View<T> q) const {
+  COVEY_DEVICE void store_q(G group, Tile<T> factors, const T* tau, Tile<T> scratch,
+                            View<T> q) const {
     const auto columns = static_cast<int>(q.columns);
     for (int first = 0; first < columns; first += layout.panel_columns) {
-      const Tile<T> panel{scratch, layout.rows, min(layout.panel_columns, columns - first),
-                          layout.leading};
+      const Tile<T> panel = scratch.first_columns(columns - first);
       if (first > 0) group.sync();  // The last panel has been stored before this one is begun.
       form_q(group, layout.width, factors, tau, first, panel, problem.positive_diagonal);
       group.sync();  // The panel is final before other threads read it.

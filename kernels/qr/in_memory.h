@@ -25,6 +25,22 @@ COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau) {
   }
 }
 
+/// The same to the bit, for a matrix in global memory, where writes are what costs. Its columns
+/// pass through `stage` in shared memory, and are written once.
+template <Group G, class T>
+COVEY_DEVICE void triangularise_by_panels(G group, int width, Tile<T> a, T* tau, Tile<T> stage) {
+  for (int first = 0; first < a.columns; first += stage.columns) {
+    const Tile<T> home = a.corner(0, first).first_columns(stage.columns);
+    const Tile<T> panel = stage.first_columns(home.columns);
+    group.sync();  // The columns are scaled, and the last panel is home, before they are read.
+    assign(group, width, panel, [&](int i, int j) { return home(i, j); });
+    apply_reflectors(group, width, a.first_columns(first), tau, true, panel);
+    if (first < a.rows) triangularise(group, width, panel.corner(first, 0), tau + first);
+    group.sync();  // The panel is final before other threads read it.
+    assign(group, width, home, [&](int i, int j) { return panel(i, j); });
+  }
+}
+
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest magnitude seen.
 template <Group G, class T>
 COVEY_DEVICE Magnitude scale_columns(G group, int width, Tile<T> a, Scaling<Real<T>>* scalings) {
@@ -55,14 +71,17 @@ COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Re
   return largest;
 }
 
-/// Overwrites `a` and `tau` with LAPACK's format. `scalings` is scratch, one per column. The
-/// caller has a barrier before, and needs one after.
+/// Overwrites `a` and `tau` with LAPACK's format. `scalings` is scratch, one per column, and
+/// `stage` may be empty. The caller has a barrier before, and needs one after.
 template <Group G, class T>
 COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
-                                   Scaling<Real<T>>* scalings, Pivots<Real<T>> pivots) {
+                                   Scaling<Real<T>>* scalings, Pivots<Real<T>> pivots,
+                                   Tile<T> stage) {
   Extremes<Real<T>> extremes{.of_input = scale_columns(group, width, a, scalings)};
   if (pivots.order != nullptr) {
     triangularise_with_pivoting(group, width, a, tau, scalings, pivots);
+  } else if (stage.columns > 0) {
+    triangularise_by_panels(group, width, a, tau, stage);
   } else {
     triangularise(group, width, a, tau);
   }

@@ -3,9 +3,15 @@
 // The steps k that fall in one slot of columns make a phase. Phases are unrolled, and each
 // leaves out the registers that earlier ones have finished. The steps within a phase are a
 // real loop, which keeps even 128 x 128 within the instruction cache.
+//
+// A matrix smaller than its size class sits as far down the diagonal as it can. The steps that it
+// then skips are the first and dearest ones.
 #pragma once
 
+#include <cstdint>
+
 #include "covey/status.h"
+#include "covey/view.h"
 #include "kernels/group/fragment.h"
 #include "kernels/group/group.h"
 #include "kernels/householder/in_registers.h"
@@ -15,6 +21,31 @@
 
 namespace covey::kernels {
 
+/// The part of a size class's diagonal that a matrix covers.
+struct Steps {
+  int begin;
+  int end;
+
+  /// For a matrix that needs room for `all_columns`.
+  template <class Shape, class T>
+  COVEY_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns) {
+    const int skip =
+        min(Shape::rows - static_cast<int>(a.rows), Shape::columns - static_cast<int>(all_columns));
+    return {skip, skip + static_cast<int>(min(a.rows, a.columns))};
+  }
+};
+
+/// Scales a team's column, and returns the magnitude that it had. `size` is that of this thread's
+/// entries of it that lie elsewhere.
+template <class Part, Group G>
+COVEY_DEVICE Magnitude scale_column(G group, typename Part::Column& x, Magnitude size = 0) {
+  Part::for_each_row(0, [&](int r) { size = max(size, magnitude(x.row[r])); });
+  size = group.warp().reduce(Part::row_lanes, size, Max{});
+  const auto factor = column_scaling<decltype(real(x.row[0]))>(size).factor();
+  Part::for_each_row(0, [&](int r) { x.row[r] = x.row[r] * factor; });
+  return size;
+}
+
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest entry's magnitude.
 /// `elsewhere(slot)` is that of this thread's entries of the column that `a` does not hold.
 template <Group G, class T, class Shape, class Elsewhere>
@@ -22,11 +53,8 @@ COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Shape>& a, Scaling<Rea
                                      Elsewhere elsewhere) {
   Magnitude largest = 0;
   a.for_each_column(0, [&](int c) {
-    Magnitude size = elsewhere(c);
-    a.for_each_row(0, [&](int r) { size = max(size, magnitude(a[c].row[r])); });
-    size = group.warp().reduce(Shape::row_lanes, size, Max{});
+    const Magnitude size = scale_column<Fragment<T, Shape>>(group, a[c], elsewhere(c));
     scalings[c] = column_scaling<Real<T>>(size);
-    a.for_each_row(0, [&](int r) { a[c].row[r] = a[c].row[r] * scalings[c].factor(); });
     largest = max(largest, size);
   });
   return largest;
@@ -54,10 +82,22 @@ COVEY_DEVICE Magnitude finish_column(Fragment<T, Shape>& a, int phase, const Ref
   return largest;
 }
 
-/// Leaves `a` in LAPACK's format after `steps` reflectors, whose coefficients go to `tau`. Each
-/// passes through its own column of `tile`, so one barrier per step is enough.
+/// Makes reflector k from the published `pivot`, and applies it to the columns from `first_column`
+/// on.
 template <Group G, class T, class Shape>
-COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T* tile, T* tau) {
+COVEY_DEVICE Reflector<T> qr_step(G group, Fragment<T, Shape>& a, const T* pivot, int phase, int k,
+                                  int first_column) {
+  ReflectorRows<T, Shape> v(a, pivot, phase * Shape::column_lanes, k);
+  const Reflector<T> h = reflector_for(pivot[k], v.norm2(group));
+  v.set_head(a, h.head);
+  v.apply(group, h.gain, a, phase, first_column);
+  return h;
+}
+
+/// Leaves `a` in LAPACK's format, with the reflectors' coefficients in `tau`. Each passes through
+/// its own column of `tile`, so one barrier per step is enough.
+template <Group G, class T, class Shape>
+COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, Steps steps, T* tile, T* tau) {
   using Part = Fragment<T, Shape>;
   Scaling<Real<T>> scalings[Part::column_slots];
   Extremes<Real<T>> extremes{
@@ -67,16 +107,12 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
     const int top = phase * Shape::column_lanes;
     Reflector<T> own{};
     COVEY_UNROLL_BY(1)
-    for (int owner = 0; owner < Shape::column_lanes && top + owner < steps; ++owner) {
-      const int k = top + owner;
+    for (int k = max(top, steps.begin); k < min(top + Shape::column_lanes, steps.end); ++k) {
       T* const pivot = tile + k * Part::leading;
-      if (a.column_lane() == owner) a.write(a[phase], pivot, top);
+      if (a.column(phase) == k) a.write(a[phase], pivot, top);
       group.sync();  // Column k is published before any lane reads it.
-      ReflectorRows<T, Shape> v(a, pivot, top, k);
-      const Reflector<T> h = reflector_for(pivot[k], v.norm2(group));
-      v.set_head(a, h.head);
-      v.apply(group, h.gain, a, phase, k + 1);
-      if (a.column_lane() == owner) own = h;
+      const Reflector<T> h = qr_step(group, a, pivot, phase, k, k + 1);
+      if (a.column(phase) == k) own = h;
     }
     extremes.of_output =
         max(extremes.of_output, finish_column(a, phase, own, scalings[phase].inverse()));
@@ -96,20 +132,19 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, int steps, T*
 /// reflector k meets only the corner from row and column k on. Nothing is written to shared
 /// memory, so there is no barrier.
 template <Group G, class T, class Shape>
-COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, int steps, bool positive_diagonal,
+COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, Steps steps, bool positive_diagonal,
                          Fragment<T, Shape>& q) {
   using Part = Fragment<T, Shape>;
   q.assign([&](int i, int j) {
     if (i != j) return Real<T>{0};
-    return positive_diagonal && j < steps ? sign_of(tile[j * (Part::leading + 1)]) : 1;
+    return positive_diagonal && j < steps.end ? sign_of(tile[j * (Part::leading + 1)]) : 1;
   });
   COVEY_UNROLL
   for (int phase = Part::column_slots - 1; phase >= 0; --phase) {
+    const int top = phase * Shape::column_lanes;
     COVEY_UNROLL_BY(1)
-    for (int owner = Shape::column_lanes - 1; owner >= 0; --owner) {
-      const int k = phase * Shape::column_lanes + owner;
-      if (k >= steps) continue;
-      ReflectorRows<T, Shape> v(q, tile + k * Part::leading, phase * Shape::column_lanes, k);
+    for (int k = min(top + Shape::column_lanes, steps.end) - 1; k >= max(top, steps.begin); --k) {
+      ReflectorRows<T, Shape> v(q, tile + k * Part::leading, top, k);
       v.set_head(q, 1);
       v.apply(group, -tau[k], q, phase, k);
     }

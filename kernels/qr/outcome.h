@@ -19,20 +19,34 @@ COVEY_DEVICE Scaling<R> column_scaling(Magnitude size) {
   return Scaling<R>(size, Format<R>::headroom);
 }
 
-/// The largest entries that one thread has seen of the inputs and of the results.
+/// Whether a column with so many rows and this squared norm lies within rounding of the span of
+/// those before it.
+template <class R>
+COVEY_DEVICE bool is_dependent(R diagonal, R norm2, int rows) {
+  const R tolerance = 8 * static_cast<R>(rows) * Format<R>::epsilon;
+  return diagonal * diagonal <= tolerance * tolerance * norm2;
+}
+
+/// The worst that one thread has seen of the inputs and of the results.
 template <class R>
 struct Extremes {
   Magnitude of_input = 0;
   Magnitude of_output = 0;
+  bool deficient = false;
 
   /// The verdict of the `lanes` threads that share a matrix. All threads call it.
   template <Group G>
   COVEY_DEVICE Status status(G group, int lanes) const {
-    // Bad input outranks the bad result that it leads to.
-    const int own_faults = is_finite<R>(of_input) ? static_cast<int>(!is_finite<R>(of_output)) : 2;
-    const int faults = reduce(group, lanes, own_faults, Max{});
-    if (faults == 2) return Status::non_finite;
-    return faults == 1 ? Status::overflow : Status::ok;
+    // A cause outranks its effects, and has the lower number.
+    static_assert(Status::non_finite < Status::rank_deficient &&
+                  Status::rank_deficient < Status::overflow);
+    constexpr int none = static_cast<int>(Status::overflow) + 1;
+    int own = none;
+    if (!is_finite<R>(of_output)) own = static_cast<int>(Status::overflow);
+    if (deficient) own = static_cast<int>(Status::rank_deficient);
+    if (!is_finite<R>(of_input)) own = static_cast<int>(Status::non_finite);
+    const int first = reduce(group, lanes, own, [](int a, int b) { return min(a, b); });
+    return first == none ? Status::ok : static_cast<Status>(first);
   }
 };
 
@@ -48,13 +62,15 @@ COVEY_DEVICE void store_r(G group, Stack<T, Matrices, Abreast> factors, View<T> 
                           const detail::QrProblem<T>& problem) {
   // x - x is 0, except in a flagged matrix, where it is NaN as it should be.
   const auto zero = [](T x) { return x - x; };  // NOLINT(misc-redundant-expression)
-  if (problem.positive_diagonal) {
+  if (problem.in_place) {
+    store(group, factors, r);
+  } else if (problem.positive_diagonal) {
     for_each_entry(group, r, factors, [&](T& global, const T& local, int i, int j) {
       global = i <= j ? local * sign_of((&local)[(i - j) * factors.leading]) : zero(local);
     });
   } else {
     for_each_entry(group, r, factors, [&](T& global, const T& local, int i, int j) {
-      global = problem.in_place || i <= j ? local : zero(local);
+      global = i <= j ? local : zero(local);
     });
   }
 }

@@ -23,7 +23,8 @@ struct PivotClaim {
 
   COVEY_DEVICE static PivotClaim of(int j, R scaled_norm2, Scaling<R> scaling) {
     PivotClaim claim{.column = j};
-    if (scaled_norm2 > 0 && is_finite<R>(magnitude(scaled_norm2))) {
+    // A norm that a reflector would drop counts as zero, and its column is cleared when chosen.
+    if (scaled_norm2 >= Format<R>::least_square && is_finite<R>(magnitude(scaled_norm2))) {
       claim.fraction = std::frexp(scaled_norm2, &claim.exponent);
       claim.exponent -= 2 * scaling.shift();
     }
@@ -59,10 +60,13 @@ COVEY_DEVICE void bring_pivot(W warp, Tile<T> a, int k, Scaling<Real<T>>* scalin
   Claim best{.column = k};
   for (int j = k + warp.rank(); j < a.columns; j += warp_size)
     best = max(best, Claim::of(j, pivots.norms2[j], scalings[j]));
-  const int chosen = warp.reduce(warp_size, best, Max{}).column;
-  for (int i = warp.rank(); i < a.rows; i += warp_size) exchange(a(i, k), a(i, chosen));
-  warp.sync();  // The scalings have been read before two change places, and the column has moved
-                // before it is read.
+  best = warp.reduce(warp_size, best, Max{});
+  const int chosen = best.column;
+  for (int i = warp.rank(); i < a.rows; i += warp_size) {
+    exchange(a(i, k), a(i, chosen));
+    if (best.fraction == 0 && i >= k) a(i, k) = 0;
+  }
+  warp.sync();  // The scalings are read before two change places, and the column has moved.
   if (warp.rank() == 0) {
     exchange(scalings[k], scalings[chosen]);
     exchange(pivots.order[k], pivots.order[chosen]);

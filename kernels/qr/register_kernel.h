@@ -28,11 +28,14 @@ struct RegisterQr {
   template <Group G>
   COVEY_DEVICE void operator()(G group, const Place& place) const {
     const Stage stage(group.rank(), place, problem.a.batch);
-    const auto steps = static_cast<int>(min(problem.a.rows, problem.a.columns));
+    const auto steps = Steps::of<Shape>(problem.a, max(problem.a.columns, problem.q.columns));
+    const auto tiles = stage.tiles(steps.begin, steps.begin);
     T* const tau = stage.vector(0);
 
     Fragment<T, Shape> a(group.rank());
-    stage.load(group, problem.a, a);
+    stage.pad(group, problem.a);
+    stage.load(group, problem.a, steps.begin);
+    a.load(stage.tile());
     const Status status = householder_qr(group, a, steps, stage.tile(), tau);
     if (stage.in_batch() && group.rank() % Shape::lanes == 0)
       problem.status(stage.matrix()) = status;
@@ -40,8 +43,8 @@ struct RegisterQr {
     group.sync();  // The last pivot column has been read before the factors overwrite it.
     a.store(stage.tile());
     group.sync();  // The factors and tau are whole before other threads read them.
-    store_r(group, stage.tiles(), stage.part_of(problem.r), problem);
-    store(group, stage.vectors(0), stage.part_of(problem.tau));
+    store_r(group, tiles, stage.part_of(problem.r), problem);
+    store(group, stage.vectors(0, steps.begin), stage.part_of(problem.tau));
     if (problem.q.columns == 0) return;
 
     Fragment<T, Shape> q(group.rank());
@@ -49,7 +52,7 @@ struct RegisterQr {
     group.sync();  // R and the reflectors have been read before Q overwrites them.
     q.store(stage.tile());
     group.sync();  // Q is whole before other threads read it.
-    store(group, stage.tiles(), stage.part_of(problem.q));
+    store(group, tiles, stage.part_of(problem.q));
   }
 };
 

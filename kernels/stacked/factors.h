@@ -8,64 +8,92 @@
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
 #include "kernels/math/reflector.h"
+#include "kernels/math/roots.h"
 #include "kernels/math/scaling.h"
 
 namespace covey::kernels {
+
+/// H^H = I + gain w w^H, for w = (head, tail). It acts on a column that has `above` in the head's
+/// row, and whose other rows have the product `dot` with the tail.
+template <class T>
+struct StackedReflector {
+  using R = Real<T>;
+
+  T head;
+  T gain;
+  T excess;  ///< The first entry of H^H, plus 1.
+  R beta;
+  R inverse_beta;
+
+  /// A quiet frame hardly changes R, but for its signs. That change is computed by itself and then
+  /// added, since a rounding error of R's own size would repeat frame after frame, and add up.
+  COVEY_DEVICE static StackedReflector of(T alpha, R tail2) {
+    // A tail whose squares underflow still counts: it is all of A, next to a far greater ridge.
+    const Reflector<T> h = reflector_for(alpha, max(tail2, Format<R>::least_normal));
+    const R change = -add_abs2(tail2, imag(alpha)) * reciprocal(real(h.head));
+    const R inverse = reciprocal(h.beta);
+    const StackedReflector reflector{h.head, h.gain, from_parts<T>(change, -imag(alpha)) * inverse,
+                                     change - real(alpha), inverse};
+    const StackedReflector identity{0, 0, 2, h.beta, 0};
+    return real(h.head) == 0 ? identity : reflector;
+  }
+
+  /// The multiple of w that H^H adds to the column, or H if not `adjoint`.
+  COVEY_DEVICE T weight(T above, T dot, bool adjoint = true) const {
+    return (adjoint ? gain : conj(gain)) * add_product(dot, conj(head), above);
+  }
+
+  /// What H^H makes of `above`.
+  COVEY_DEVICE T new_above(T above, T dot) const {
+    return add_product(dot * inverse_beta, excess, above) - above;
+  }
+};
 
 /// Everything is at the scale of `scalings`, column by column.
 template <class T>
 struct StackedFactors {
   using R = Real<T>;
 
+  /// For a column's reflector and its scaling, in entries of T.
+  static constexpr int per_column = sizeof(StackedReflector<T>) / sizeof(T) + 1;
+
   /// What it needs besides the tile, in entries of T.
   COVEY_HOST_DEVICE static constexpr int entries(int columns) {
-    return columns * (columns + 1) / 2 + 4 * columns;
+    return columns * (columns + 1) / 2 + per_column * columns;
   }
 
   /// `memory` has room for `capacity` columns.
   COVEY_DEVICE StackedFactors(Tile<T> dense, T* memory, int capacity)
       : tails(dense),
-        heads(memory),
-        gains(memory + capacity),
-        diagonal(reinterpret_cast<R*>(memory + 2 * capacity)),
-        scalings(reinterpret_cast<Scaling<R>*>(memory + 3 * capacity)),
-        triangle(memory + 4 * capacity) {}
+        scalings(reinterpret_cast<Scaling<R>*>(memory)),
+        reflectors(reinterpret_cast<StackedReflector<T>*>(memory + capacity)),
+        triangle(memory + per_column * capacity) {}
 
   /// The top, which R replaces above the diagonal. R's own diagonal is kept apart, so that one
   /// thread can write it while others still read the top's.
   COVEY_DEVICE T& operator()(int i, int j) const { return triangle[j * (j + 1) / 2 + i]; }
+  COVEY_DEVICE R diagonal(int k) const { return reflectors[k].beta; }
 
-  /// Makes reflector k, given the squared norm of its tail.
-  COVEY_DEVICE Reflector<T> reflector(int k, R tail2) const {
-    // A tail whose squares underflow still counts: it is all of A, next to a far greater ridge.
-    return reflector_for((*this)(k, k), max(tail2, Format<R>::least_normal));
-  }
-
-  COVEY_DEVICE void keep(int k, const Reflector<T>& h) const {
-    heads[k] = h.head;
-    gains[k] = h.gain;
-    diagonal[k] = h.beta;
-  }
-
-  /// Applies I + gain w w^H for reflector k to a column, whose entry in the top's row k is
-  /// `above`. Only the lane that owns row k passes that, and gets back the new one.
+  /// Applies reflector k, or its adjoint, to a column whose entry in the top's row k is `above`.
+  /// Only the lane that owns row k passes that. Returns the new one.
   template <Group G>
-  COVEY_DEVICE T reflect(G group, Team team, int k, T gain, T above, T* column) const {
+  COVEY_DEVICE T reflect(G group, Team team, int k, bool adjoint, T above, T* column) const {
+    const StackedReflector<T> h = reflectors[k];
     const T* const tail = tails.column(k);
-    T dot = conj(heads[k]) * above;
+    T dot = 0;
     team.for_each_own(0, tails.rows,
                       [&](int i) { dot = add_product(dot, conj(tail[i]), column[i]); });
-    const T weight = gain * team_sum(group, team.width, dot);
+    dot = team_sum(group, team.width, dot);
+    above = group.warp().broadcast(team.width, above, k & (team.width - 1));
+    const T weight = h.weight(above, dot, adjoint);
     team.for_each_own(0, tails.rows,
                       [&](int i) { column[i] = add_product(column[i], tail[i], weight); });
-    return add_product(above, heads[k], weight);
+    return adjoint ? h.new_above(above, dot) : add_product(above, h.head, weight);
   }
 
   Tile<T> tails;
-  T* heads;
-  T* gains;
-  R* diagonal;
   Scaling<R>* scalings;
+  StackedReflector<T>* reflectors;
   T* triangle;
 };
 

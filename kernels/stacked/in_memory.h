@@ -33,13 +33,13 @@ COVEY_DEVICE Magnitude factor_stacked(G group, int width, const Top& top,
       Real<T> tail2 = 0;
       Team{group.rank(), warp_size, true}.for_each_own(
           0, a.rows, [&](int i) { tail2 = add_abs2(tail2, a(i, k)); });
-      const Reflector<T> h = f.reflector(k, team_sum(group, warp_size, tail2));
-      if (group.rank() == 0) f.keep(k, h);
+      const auto h = StackedReflector<T>::of(f(k, k), team_sum(group, warp_size, tail2));
+      if (group.rank() == 0) f.reflectors[k] = h;
     }
     group.sync();  // The reflector is kept, and the last one applied, before this one is.
     for_each_team(group, width, a.columns - k - 1, [&](int after, Team team) {
       const int j = k + 1 + after;
-      const T above = f.reflect(group, team, k, f.gains[k],
+      const T above = f.reflect(group, team, k, true,
                                 Top::is_dense && team.owns(k) ? f(k, j) : T{0}, a.column(j));
       if (team.owns(k)) f(k, j) = above;
     });

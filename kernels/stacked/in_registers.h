@@ -33,17 +33,22 @@ COVEY_DEVICE Magnitude factor_stacked(Crew<G> crew, Fragment<T, Shape>& a, const
       if (a.column(phase) == k) a.write(a[phase], f.tails.column(k));
       crew.sync();  // Column k is published, and the top scaled, before any lane reads them.
       const ReflectorRows<T, Shape> tail(a, f.tails.column(k));
-      const Reflector<T> h = f.reflector(k, tail.norm2(crew));
-      if (crew.rank() == 0) f.keep(k, h);
+      const auto h = StackedReflector<T>::of(f(k, k), tail.norm2(crew));
+      if (crew.rank() == 0) f.reflectors[k] = h;
 
       // Columns up to k are finished with, so it does no harm to reflect them again.
       a.for_each_column(phase, [&](int c) {
         const int j = a.column(c);
         const bool has_top = a.row_lane() == 0 && (c > phase || j > k);
-        const T above = Top::is_dense && has_top ? f(k, j) : T{0};
-        const T weight = h.gain * tail.dot(crew, a[c], Top::is_dense ? conj(h.head) * above : T{0});
-        tail.add_to(a[c], weight);
-        if (has_top) f(k, j) = add_product(above, h.head, weight);
+        const T dot = tail.dot(crew, a[c]);
+        if constexpr (Top::is_dense) {
+          const T above = crew.warp().broadcast(Shape::row_lanes, has_top ? f(k, j) : T{0}, 0);
+          tail.add_to(a[c], h.weight(above, dot));
+          if (has_top) f(k, j) = h.new_above(above, dot);
+        } else {
+          tail.add_to(a[c], h.gain * dot);
+          if (has_top) f(k, j) = dot * h.inverse_beta;
+        }
       });
     }
   });

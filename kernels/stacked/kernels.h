@@ -1,10 +1,11 @@
 // Both tiers' kernels for a "job": what an operation does before and after the stacked QR.
 //
-//   Job::dense(problem)             the dense rows
-//   Job::Scratch(problem, lanes)    the memory that it needs besides, as `entries` of T
-//   job.start(crew)                 starts to fetch one matrix's other inputs
-//   job.top()                       the top of the stack
-//   job.finish(crew, largest)       uses the factors, and writes the results
+//   Job::dense(problem)                    the dense rows
+//   Job::right_hand_sides(problem)         how many there are
+//   Job::Scratch(problem, lanes, panel)    its own memory, as `entries` of T, for so many at once
+//   job.start(crew)                        starts to fetch one matrix's other inputs
+//   job.top()                              the top of the stack
+//   job.finish(crew, largest)              uses the factors, and writes the results
 #pragma once
 
 #include <cstddef>
@@ -27,11 +28,18 @@ struct RegisterStacked {
   static constexpr int registers = Shape::registers;
   static constexpr bool one_warp = Shape::threads == warp_size;
 
-  typename Job::Problem problem;
-  typename Job::Scratch scratch{problem, Shape::lanes};
+  static constexpr int widest_panel = min(Shape::columns, 16);
 
+  typename Job::Problem problem;
+  typename Job::Scratch scratch{
+      problem, Shape::lanes,
+      static_cast<int>(clamp<std::int64_t>(Job::right_hand_sides(problem), 1, widest_panel))};
+
+  /// Many right-hand sides want the threads of a whole block.
   bool fits() const {
-    return Job::dense(problem).rows <= Shape::rows && Job::dense(problem).columns <= Shape::columns;
+    return Job::dense(problem).rows <= Shape::rows &&
+           Job::dense(problem).columns <= Shape::columns &&
+           Job::right_hand_sides(problem) <= 4 * widest_panel;
   }
 
   Launch launch() const {
@@ -53,8 +61,10 @@ struct RegisterStacked {
                    group.rank() / Shape::lanes * scratch.entries;
 
     const Job job{problem, scratch, f, own, min(stage.matrix(), dense.batch - 1), stage.in_batch()};
+    stage.pad(group, dense);
     job.template start<Home::shared>(crew);
-    stage.load(group, dense, a);
+    stage.load(group, dense);
+    a.load(stage.tile());
     const Magnitude largest = factor_stacked(crew, a, job.top(), f);
     group.sync();  // The factors are whole before other threads read them.
     job.template finish<Home::shared>(crew, largest);

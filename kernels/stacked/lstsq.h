@@ -30,12 +30,12 @@ struct LstsqJob {
     return problem.form == Form::minimum_norm ? problem.a.transposed() : problem.a;
   }
 
+  static std::int64_t right_hand_sides(const Problem& problem) { return problem.b.columns; }
+
   /// A panel of right-hand sides, with a team for each.
   struct Scratch {
-    Scratch(const Problem& problem, int lanes) {
+    Scratch(const Problem& problem, int lanes, int panel_columns) : columns(panel_columns) {
       const auto length = static_cast<int>(problem.a.rows + problem.a.columns);
-      columns = static_cast<int>(std::clamp<std::int64_t>(
-          problem.b.columns, 1, std::clamp<std::int64_t>(dense(problem).columns, 1, 16)));
       width = std::clamp(static_cast<int>(std::bit_floor<unsigned>(lanes / columns)), 1, warp_size);
       leading = leading_dimension<T>(length, width);
       entries = leading_dimension<T>(leading * columns, width);
@@ -65,7 +65,7 @@ struct LstsqJob {
 
   template <Home Where, Group G>
   COVEY_DEVICE void finish(Crew<G> crew, Magnitude largest) const {
-    Extremes<R> extremes{.of_input = largest};
+    Extremes<R> extremes{.of_input = max(largest, magnitude(ridge_root))};
     for (std::int64_t first = 0; first < problem.b.columns; first += scratch.columns) {
       if (first > 0) {
         crew.sync();  // The last panel has been stored before this one overwrites it.
@@ -85,9 +85,8 @@ struct LstsqJob {
       if (in_batch) store(crew, Stack<T>{panel + offset, scratch.leading}, x);
     }
 
-    const bool deficient = crew.any(has_deficient_column(crew));
-    Status status = extremes.status(crew, crew.size());
-    if (deficient && status != Status::non_finite) status = Status::rank_deficient;
+    extremes.deficient = has_deficient_column(crew);
+    const Status status = extremes.status(crew, crew.size());
     crew.sync();  // The solutions are stored before other threads overwrite them with NaN.
     if (!in_batch) return;
     if (crew.rank() == 0) problem.status(matrix) = status;
@@ -107,6 +106,7 @@ struct LstsqJob {
     } else {
       b.solve_r_adjoint();
     }
+    if (problem.form == Form::gram) b.regain_headroom();
     if (wide) {
       b.clear(b.bottom());
     } else {
@@ -125,13 +125,12 @@ struct LstsqJob {
   /// Of this thread's columns. Reflectors keep norms, so R's column has that of the stack's.
   template <Group G>
   COVEY_DEVICE bool has_deficient_column(Crew<G> crew) const {
-    const R tolerance = 8 * static_cast<R>(f.tails.rows) * Format<R>::epsilon;
     bool deficient = f.tails.rows < f.tails.columns && ridge_root == 0;
     for (int k = crew.rank(); k < f.tails.columns; k += crew.size()) {
-      R norm2 = abs2(f.diagonal[k]);
+      R norm2 = abs2(f.diagonal(k));
       COVEY_UNROLL_BY(4)
       for (int i = 0; i < k; ++i) norm2 = add_abs2(norm2, f(i, k));
-      deficient = deficient || abs2(f.diagonal[k]) <= tolerance * tolerance * norm2;
+      deficient = deficient || is_dependent(f.diagonal(k), norm2, f.tails.rows);
     }
     return deficient;
   }

@@ -70,6 +70,12 @@ class RightHandSide {
     return std::ldexp(weight * std::sqrt(team_sum(group_, team_.width, sum)), -shift_);
   }
 
+  /// Gives back the headroom that a solve with R has taken from the top.
+  COVEY_DEVICE void regain_headroom() {
+    shift_ += Format<R>::headroom;
+    for_each_own(top(), [](int, T& x) { x = x * power_of_two<R>(Format<R>::headroom); });
+  }
+
   COVEY_DEVICE void clear(Part part) const {
     for_each_own(part, [](int, T& x) { x = 0; });
   }
@@ -77,7 +83,7 @@ class RightHandSide {
   /// [top; bottom] = Q^H [0; bottom].
   COVEY_DEVICE void apply_q_adjoint() const {
     for (int k = 0; k < n_; ++k) {
-      const T above = f_.reflect(group_, team_, k, f_.gains[k], 0, bottom_);
+      const T above = f_.reflect(group_, team_, k, true, 0, bottom_);
       if (team_.owns(k)) top_[k] = above;
     }
   }
@@ -86,8 +92,7 @@ class RightHandSide {
   COVEY_DEVICE void apply_q(bool with_top) const {
     for (int k = n_ - 1; k >= 0; --k) {
       const bool has_top = with_top && team_.owns(k);
-      const T above =
-          f_.reflect(group_, team_, k, conj(f_.gains[k]), has_top ? top_[k] : T{0}, bottom_);
+      const T above = f_.reflect(group_, team_, k, false, has_top ? top_[k] : T{0}, bottom_);
       if (has_top) top_[k] = above;
     }
   }
@@ -119,7 +124,7 @@ class RightHandSide {
     team_.for_each_own(begin, end,
                        [&](int i) { known = add_product(known, coefficient(i), top_[i]); });
     known = team_sum(group_, team_.width, known);
-    if (team_.owns(k)) top_[k] = (top_[k] - known) * reciprocal(f_.diagonal[k]);
+    if (team_.owns(k)) top_[k] = (top_[k] - known) * reciprocal(f_.diagonal(k));
   }
 
   G group_;

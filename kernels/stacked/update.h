@@ -21,8 +21,10 @@ struct UpdateJob {
 
   COVEY_HOST_DEVICE static View<const T> dense(const Problem& problem) { return problem.rows; }
 
+  static std::int64_t right_hand_sides(const Problem& /*problem*/) { return 0; }
+
   struct Scratch {
-    Scratch(const Problem& /*problem*/, int /*lanes*/) {}
+    Scratch(const Problem& /*problem*/, int /*lanes*/, int /*panel_columns*/) {}
     int entries = 0;
   };
 
@@ -45,7 +47,7 @@ struct UpdateJob {
   COVEY_DEVICE void finish(Crew<G> crew, Magnitude largest) const {
     Extremes<R> extremes{.of_input = largest};
     for (int j = crew.rank(); j < f.tails.columns; j += crew.size()) {
-      Magnitude size = magnitude(f.diagonal[j]);
+      Magnitude size = magnitude(f.diagonal(j));
       COVEY_UNROLL_BY(4)
       for (int i = 0; i < j; ++i) size = max(size, magnitude(f(i, j)));
       extremes.of_output = max(extremes.of_output, magnitude(power_of_two<R>(exponent<R>(size)) *
@@ -56,8 +58,8 @@ struct UpdateJob {
     if (crew.rank() == 0) problem.status(matrix) = status;
     if (status != Status::ok) return;
     for_each_of_r(crew, [&](T& global, int i, int j) {
-      global = (i == j ? T{f.diagonal[j]} : f(i, j)) *
-               std::copysign(f.scalings[j].inverse(), f.diagonal[i]);
+      global = (i == j ? T{f.diagonal(j)} : f(i, j)) *
+               std::copysign(f.scalings[j].inverse(), f.diagonal(i));
     });
   }
 

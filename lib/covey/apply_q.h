@@ -13,7 +13,7 @@
 
 namespace covey {
 
-struct ApplyOptions {
+struct ApplyQOptions {
   bool adjoint = false;  ///< Multiply by Q^H.
 };
 
@@ -35,7 +35,7 @@ View<const T> checked_reflectors(const char* function, View<const T> factors, Vi
 template <class Executor, detail::Scalar T>
 void apply_q(const Executor& executor, detail::Input<T> factors, detail::Input<T> tau,
              detail::Input<T> c, View<T> product, View<Status> status,
-             const ApplyOptions& options = {}) {
+             const ApplyQOptions& options = {}) {
   constexpr const char* function = "apply_q";
   const View<const T> reflectors = detail::checked_reflectors(function, factors, tau, status);
   const detail::Shape shape{factors.batch, factors.rows, std::max<std::int64_t>(c.columns, 0)};

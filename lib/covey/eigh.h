@@ -104,7 +104,7 @@ EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>>
 /// Writes the k selected eigenvalues of each n x n matrix, and their eigenvectors, n x k.
 /// `eigenvectors` may be the view `a` itself.
 template <class Executor, detail::Scalar T>
-void eigh(const Executor& executor, detail::Input<T> a, View<detail::Real<T>> eigenvalues,
+void eigh(const Executor& executor, detail::Input<T> a, View<Real<T>> eigenvalues,
           View<T> eigenvectors, View<Status> status,
           const std::type_identity_t<EighOptions<T>>& options = {}) {
   auto problem = detail::eigh_problem("eigh", a, eigenvalues, status, options);
@@ -117,8 +117,8 @@ void eigh(const Executor& executor, detail::Input<T> a, View<detail::Real<T>> ei
 /// Writes only the selected eigenvalues.
 template <class Executor, class T>
   requires detail::Scalar<std::remove_const_t<T>>
-void eigvalsh(const Executor& executor, View<T> a, View<detail::Real<T>> eigenvalues,
-              View<Status> status, const EighOptions<std::remove_const_t<T>>& options = {}) {
+void eigvalsh(const Executor& executor, View<T> a, View<Real<T>> eigenvalues, View<Status> status,
+              const EighOptions<std::remove_const_t<T>>& options = {}) {
   detail::submit(executor, detail::eigh_problem<std::remove_const_t<T>>("eigvalsh", a, eigenvalues,
                                                                         status, options));
 }

@@ -24,7 +24,7 @@ struct LstsqOptions {
   /// The weight of |x|^2.
   double ridge = 0;
   /// A ridge for each matrix, in place of that. One that is negative counts as not finite.
-  std::optional<View<const detail::Real<T>>> ridges{};
+  std::optional<View<const Real<T>>> ridges{};
 };
 
 namespace detail {
@@ -42,8 +42,9 @@ LstsqProblem<T> lstsq_problem(const char* function, LstsqForm form, View<const T
   require_shape(function, {"x", x}, {a.batch, a.columns, b.columns}, matrix);
   require_shape(function, {"status", status}, {a.batch, 1, 1}, matrix);
   if (options.ridges) require_shape(function, {"ridges", *options.ridges}, {a.batch, 1, 1}, matrix);
-  if (!(options.ridge >= 0 && options.ridge <= std::numeric_limits<Real<T>>::max())) {
-    fail(function, "ridge is ", options.ridge, ", but must be from 0 to ",
+  // A ridge is a square, so only its root has to be in the scalar type's range.
+  if (!(std::sqrt(options.ridge) <= std::numeric_limits<Real<T>>::max())) {
+    fail(function, "ridge is ", options.ridge, ", but must be from 0 to the square of ",
          std::numeric_limits<Real<T>>::max());
   }
   if (options.ridge != 0 && options.ridges)
@@ -66,7 +67,7 @@ LstsqProblem<T> lstsq_problem(const char* function, LstsqForm form, View<const T
 /// n x k and `residual_norms` has k entries per matrix.
 template <class Executor, detail::Scalar T>
 void lstsq(const Executor& executor, detail::Input<T> a, detail::Input<T> b, View<T> x,
-           View<detail::Real<T>> residual_norms, View<Status> status,
+           View<Real<T>> residual_norms, View<Status> status,
            const std::type_identity_t<LstsqOptions<T>>& options = {}) {
   using Form = detail::LstsqForm;
   auto problem =

@@ -34,7 +34,7 @@ struct PowerOptions {
   /// Receives the steps that each matrix took: at least 1, or 0 where its outputs are NaN.
   std::optional<View<std::int32_t>> iterations{};
   /// Receives |Av - lambda v| for each matrix.
-  std::optional<View<detail::Real<T>>> residuals{};
+  std::optional<View<Real<T>>> residuals{};
 };
 
 namespace detail {
@@ -71,7 +71,7 @@ template <class Executor, detail::Scalar T>
 void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigenvalues,
                      View<T> eigenvectors, View<Status> status,
                      const std::type_identity_t<PowerOptions<T>>& options = {}) {
-  using R = detail::Real<T>;
+  using R = Real<T>;
   constexpr const char* function = "power_iteration";
   const detail::Argument matrix{"a", a};
   detail::require_within_limits(function, matrix, detail::max_rows, detail::max_rows);

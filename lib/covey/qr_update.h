@@ -9,7 +9,7 @@
 
 namespace covey {
 
-struct UpdateOptions {
+struct QrUpdateOptions {
   /// The weight of the past, from 0 to 1: the lambda of recursive least squares.
   double forget = 1;
 };
@@ -21,8 +21,8 @@ struct UpdateOptions {
 /// A matrix that is flagged, as `non_finite` or `overflow`, keeps its R as it was.
 template <class Executor, detail::Scalar T>
 void qr_update(const Executor& executor, detail::Input<T> rows, View<T> r, View<Status> status,
-               const UpdateOptions& options = {}) {
-  using R = detail::Real<T>;
+               const QrUpdateOptions& options = {}) {
+  using R = Real<T>;
   constexpr const char* function = "qr_update";
   const detail::Argument given{"rows", rows};
   detail::require_within_limits(function, given, detail::max_rows, detail::max_columns);

@@ -55,8 +55,8 @@ Worst eigenpair_residual(View<T> a, detail::Input<T> eigenvalues, detail::Input<
 /// |AV - VW|_1 / (|A|_1 n eps), for any selection of a Hermitian matrix's pairs. Test the vectors
 /// with `orthogonality_loss` too.
 template <class T>
-Worst eigh_residual(View<T> a, detail::Input<detail::Real<T>> eigenvalues,
-                    detail::Input<T> eigenvectors, Triangle triangle = Triangle::lower) {
+Worst eigh_residual(View<T> a, detail::Input<Real<T>> eigenvalues, detail::Input<T> eigenvectors,
+                    Triangle triangle = Triangle::lower) {
   return detail::Residuals<std::remove_const_t<T>>::eigh(a, eigenvalues, eigenvectors, triangle);
 }
 

@@ -8,6 +8,9 @@
 
 namespace covey {
 
+/// The type of a scalar's real part, which norms and Hermitian eigenvalues have.
+using detail::Real;
+
 /// A batch of matrices that somebody else owns. Strides count elements and may be negative.
 /// An input's `batch_stride` may be 0, which shares one matrix across the batch.
 template <class T>

@@ -5,7 +5,7 @@ where the array lives, results are of its kind, and it is never modified. Every 
 
 check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
-    for the GPU: see the result's `status`, or look for NaN.
+    for the GPU: see the result's `status`, or look for NaN. A flagged update returns its old R.
 backend
     "cuda" or "eigen". The default is "cuda" for a CuPy array and "eigen" for a NumPy array.
 kernel

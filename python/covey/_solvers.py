@@ -35,8 +35,9 @@ def lstsq(
     """Minimises `norm(a @ x - b)**2 + ridge * norm(x)**2`, for each column of `b`.
 
     `a` is (..., m, n) and `b` (..., m, k). Returns x (..., n, k) and `norm(a @ x - b)` (..., k).
-    A `b` with one axis is one column, and the results then have no axis k. If `a` is wide, x is
-    the solution of least norm. `ridge` is one number, or one for each matrix.
+    A `b` with one axis is one column, and the results then have no axis k. If `a` is wide and
+    there is no ridge, x is the solution of least norm. `ridge` is one number, or an array with
+    batch axes alone, which is rounded to the precision and range of the results.
 
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
@@ -44,7 +45,7 @@ def lstsq(
     with site.device:
         result = _solve(site, a, b, ridge, gram=False)
         if check:
-            raise_if_flagged("lstsq", result.status)
+            _raise_if_flagged("lstsq", result, ridge)
         return result
 
 
@@ -67,7 +68,7 @@ def gram_solve(
     with site.device:
         result = _solve(site, a, b, ridge, gram=True)
         if check:
-            raise_if_flagged("gram_solve", result.status)
+            _raise_if_flagged("gram_solve", result, ridge)
         return result.x
 
 
@@ -84,9 +85,9 @@ def qr_update(
     """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
 
     `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
-    (..., m, n), or one row (n,). For a covariance they are the conjugated snapshots. The new
-    diagonal is real and not negative. With `check=False` a flagged matrix keeps its old triangle,
-    so that one bad frame does not end a stream.
+    (..., m, n), or one row (n,); for one row per matrix, write `rows[:, None]`. For a covariance
+    they are the conjugated snapshots. The new diagonal is real and not negative. With `check=False`
+    a flagged matrix keeps its old triangle, so that one bad frame does not end a stream.
 
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
@@ -100,6 +101,8 @@ def qr_update(
             )
         rows = site.xp.atleast_2d(rows)
         matrix_shape("rows", rows, _core.max_rows, _core.max_columns)
+        if np.ndim(forget) > 0:
+            raise TypeError("forget is an array, but must be one number")
         if not 0 <= forget <= 1:
             raise ValueError(f"forget is {forget}, but must be from 0 to 1")
         batch = common_batch(r.shape[:-2], "rows", rows.shape[:-2])
@@ -120,6 +123,11 @@ def qr_update(
         return updated
 
 
+def _raise_if_flagged(function: str, result: LstsqResult, ridge: float | Array) -> None:
+    or_else = "" if np.isscalar(ridge) else ", or has a ridge that is negative or not finite"
+    raise_if_flagged(function, result.status, or_else)
+
+
 def _solve(site: Site, a: Array, b: Array, ridge: float | Array, *, gram: bool) -> LstsqResult:
     a, b = site.asarray("a", a), site.asarray("b", b)
     m, n = matrix_shape("a", a, _core.max_rows, _core.max_columns)
@@ -135,6 +143,8 @@ def _solve(site: Site, a: Array, b: Array, ridge: float | Array, *, gram: bool) 
 
     if np.iscomplexobj(ridge):
         raise TypeError("ridge is complex, but must be real")
+    if isinstance(ridge, str | bytes):
+        raise TypeError("ridge is text, but must be a number or an array")
     if np.isscalar(ridge):
         shared, ridges = float(ridge), site.empty((0, 1), real)  # type: ignore[arg-type]
         if not 0 <= shared < math.inf:

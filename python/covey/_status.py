@@ -8,7 +8,10 @@ from covey._arguments import Array
 
 
 class Status(enum.IntEnum):
-    """A flagged matrix's outputs are NaN, but an unconverged power iteration keeps its estimate."""
+    """A flagged matrix's outputs are NaN, with two exceptions.
+
+    An unconverged power iteration keeps its estimate, and a flagged update its old R.
+    """
 
     OK = 0
     NON_FINITE = 1
@@ -31,13 +34,16 @@ _CAUSES = {
 }
 
 
-def raise_if_flagged(function: str, status: Array) -> None:
+def raise_if_flagged(function: str, status: Array, also_non_finite: str = "") -> None:
+    """`also_non_finite` names another cause of that status."""
     if not status.any():
         return
     flagged = status != Status.OK.value
     index = tuple(map(int, np.unravel_index(int(flagged.argmax()), status.shape)))
     which = f"matrix {list(index)}" if index else "the matrix"
+    first = Status(int(status[index]))
+    cause = _CAUSES[first] + (also_non_finite if first is Status.NON_FINITE else "")
     raise LinAlgError(
-        f"covey.{function}: {which} {_CAUSES[Status(int(status[index]))]} "
+        f"covey.{function}: {which} {cause} "
         f"({int(flagged.sum())} of {status.size} flagged; check=False returns every result)"
     )

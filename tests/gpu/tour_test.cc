@@ -35,6 +35,9 @@ TEST_EVERY_SCALAR("tour: qr") {
     const auto a = noise<T>(count_for(shape.rows), shape.rows, shape.columns);
     check_factors(a, factor(target(), a));
   }
+  // In the wider types this passes from the workspace through shared memory, in panels.
+  const auto tall = noise<T>(1, 2400, 13);
+  check_factors(tall, factor(target(), tall));
   auto bad = noise<T>(2, 5, 5);
   bad(1, 2, 2) = Limits<T>::quiet_NaN();
   CHECK(factor_in_place(target(), bad).status(1) == Status::non_finite);
@@ -55,7 +58,8 @@ TEST_EVERY_SCALAR("tour: least squares") {
   for (const Extents shape : shapes()) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(count_for(shape.rows), shape.rows, shape.columns);
-    check_against_reference(a, noise<T>(a.count(), shape.rows, 1), {.ridge = 2});
+    for (const double ridge : {0, 2})
+      check_against_reference(a, noise<T>(a.count(), shape.rows, 1), {.ridge = ridge});
   }
   auto wide = well_conditioned<T>(2, 3, 7);
   check_against_reference(wide, noise<T>(2, 3, 8));

@@ -121,10 +121,27 @@ class HostWarp : public HostThread {
   HostWarp warp() const { return *this; }
   bool all(bool holds) const { return reduce(warp_size, holds ? 0 : 1, kernels::Max{}) == 0; }
 
-  /// One meeting, after which each lane combines the values in the order its shuffles would.
+  /// Each lane combines the values in the order its shuffles would.
   template <class V, class Combine>
   V reduce(int width, V value, Combine combine) const {
-    if (width == 1) return value;
+    std::array<V, warp_size> values = gather(width, value);
+    for (int distance = 1; distance < width; distance *= 2) {
+      for (int i = 0; i < width; i += 2 * distance)
+        values[i] = combine(values[i], values[i + distance]);
+    }
+    return values[0];
+  }
+
+  template <class V>
+  V broadcast(int width, V value, int from) const {
+    return gather(width, value)[(rank() ^ from) % width];
+  }
+
+ private:
+  /// The team's values after one meeting. Entry i is that of lane `rank() ^ i`.
+  template <class V>
+  std::array<V, warp_size> gather(int width, V value) const {
+    if (width == 1) return {value};
     using Words = std::array<std::uint32_t, sizeof(V) / sizeof(std::uint32_t)>;
     auto& posted = own().posted.at(state().turn ^= 1);
     auto words = kernels::bit_cast<Words>(value);
@@ -140,14 +157,9 @@ class HostWarp : public HostThread {
       }
       values[distance] = std::bit_cast<V>(words);
     }
-    for (int distance = 1; distance < width; distance *= 2) {
-      for (int i = 0; i < width; i += 2 * distance)
-        values[i] = combine(values[i], values[i + distance]);
-    }
-    return values[0];
+    return values;
   }
 
- private:
   WarpState& own() const { return state().block->warps[state().rank / warp_size]; }
 };
 

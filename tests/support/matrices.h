@@ -14,7 +14,6 @@
 namespace covey::testing {
 
 using detail::is_complex;
-using detail::Real;
 using Wide = std::complex<double>;
 
 template <class T>

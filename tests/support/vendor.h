@@ -33,7 +33,7 @@ void check(Code code, std::source_location where = std::source_location::current
 /// The one of four that goes with T, in the order of BLAS's S, D, C and Z.
 template <class T, class... Choices>
 auto pick(Choices... choices) {
-  constexpr int index = 2 * detail::is_complex<T> + std::is_same_v<detail::Real<T>, double>;
+  constexpr int index = 2 * detail::is_complex<T> + std::is_same_v<Real<T>, double>;
   return std::get<index>(std::tuple(choices...));
 }
 

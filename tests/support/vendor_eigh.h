@@ -15,7 +15,7 @@ namespace covey::vendor {
 template <class T>
 struct EighBatch {
   T* a;
-  detail::Real<T>* values;
+  Real<T>* values;
   int n;
   int batch;
   bool with_vectors = true;
@@ -52,7 +52,7 @@ std::function<void()> tridiagonal_solver(EighBatch<T> call) {
   const std::shared_ptr settings =
       make<cusolverDnParams_t, cusolverDnCreateParams, cusolverDnDestroyParams>();
   const cudaDataType type = pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
-  const cudaDataType real = pick<detail::Real<T>>(CUDA_R_32F, CUDA_R_64F);
+  const cudaDataType real = pick<Real<T>>(CUDA_R_32F, CUDA_R_64F);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXsyevBatched_bufferSize(

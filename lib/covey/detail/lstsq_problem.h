@@ -30,7 +30,7 @@ struct LstsqProblem {
   std::array<Argument, 6> arguments() const {
     return {{{"a", a},
              {"b", b},
-             {"ridge", ridges},
+             {"ridges", ridges},
              {"x", x},
              {"residual_norms", residual_norms},
              {"status", status}}};

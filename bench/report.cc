@@ -1,0 +1,72 @@
+#include "bench/report.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <ios>
+#include <system_error>
+#include <utility>
+
+namespace covey::bench {
+namespace {
+
+constexpr std::array figures{"covey_ns", "baseline_ns", "copy_ns",
+                             "speedup",  "target",      "ceiling_share"};
+
+void print(const benchmark::UserCounters& counters) {
+  const auto of = [&](const char* name) { return counters.at(name).value; };
+  // A cell that runs at nearly the speed of a copy has no more to give.
+  const bool is_short = of("speedup") < of("target") && of("covey_ns") > 1.5 * of("copy_ns");
+  std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"), of("copy_ns"),
+              of("speedup"));
+  if (of("target") > 0) {
+    std::printf("%7g", of("target"));
+  } else {
+    std::printf("%7s", "");
+  }
+  std::printf(" %7.0f%%%s\n", 100 * of("ceiling_share"), is_short ? "  short" : "");
+}
+
+}  // namespace
+
+Report::Report(std::size_t cells, std::string card, const std::filesystem::path& file)
+    : cells_(cells), card_(std::move(card)) {
+  if (file.empty()) return;
+  file_.open(file);
+  if (!file_)
+    throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
+  file_.exceptions(std::ios::badbit);
+  file_.precision(4);
+  file_ << "cell,matrices";
+  for (const char* figure : figures) file_ << ',' << figure;
+  file_ << ",card\n";
+}
+
+bool Report::ReportContext(const Context& /*context*/) {
+  std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey", "baseline",
+              "copy", "speed-up", "target", "ceiling");
+  return true;
+}
+
+void Report::ReportRuns(const std::vector<Run>& runs) {
+  const Run& run = runs.front();
+  const std::string& name = run.run_name.function_name;
+  std::printf("%4zu/%-4zu %-32s ", ++done_, cells_, name.c_str());
+  if (run.skipped != 0) {
+    any_failed_ = true;
+    std::printf("%s\n", run.skip_message.c_str());
+  } else {
+    print(run.counters);
+    if (file_.is_open()) write(name, run.counters);
+  }
+  std::fflush(stdout);
+}
+
+void Report::write(const std::string& cell, const benchmark::UserCounters& counters) {
+  file_ << cell << ',' << static_cast<std::int64_t>(counters.at("matrices").value);
+  for (const char* figure : figures) file_ << ',' << counters.at(figure).value;
+  file_ << ',' << card_ << '\n' << std::flush;
+}
+
+}  // namespace covey::bench
