@@ -64,8 +64,8 @@ inline std::vector<double> music(const std::vector<Sample>& subspaces, std::size
     if (fits[i] > fits[i - 1] && fits[i] >= fits[i + 1]) peaks.push_back(i);
   }
   std::ranges::sort(peaks, std::greater{}, [&](int i) { return fits[i]; });
-  std::vector<double> bearings;
-  for (std::size_t k = 0; k < sources; ++k) bearings.push_back(peaks.at(k) * step - 90);
+  std::vector<double> bearings(sources);
+  for (std::size_t k = 0; k < sources; ++k) bearings[k] = peaks.at(k) * step - 90;
   std::ranges::sort(bearings);
   return bearings;
 }

@@ -18,8 +18,19 @@ std::vector<Extents> edge_shapes() {
   std::vector<Extents> shapes{{1, 1},   {4, 4},   {2, 3},  {8, 5},  {9, 16},
                               {17, 17}, {64, 16}, {70, 3}, {3, 70}, {257, 2}};
   if (target().effort(true, false)) {
-    shapes.insert(shapes.end(),
-                  {{32, 32}, {33, 64}, {256, 32}, {128, 128}, {240, 66}, {129, 256}, {4096, 8}});
+    shapes.insert(shapes.end(), {{2, 2},
+                                 {6, 6},
+                                 {12, 11},
+                                 {24, 24},
+                                 {48, 40},
+                                 {96, 96},
+                                 {32, 32},
+                                 {33, 64},
+                                 {256, 32},
+                                 {128, 128},
+                                 {240, 66},
+                                 {129, 256},
+                                 {4096, 8}});
   }
   return shapes;
 }
@@ -149,18 +160,26 @@ TEST_EVERY_SCALAR("lstsq: a Gram solve keeps entries of x that lie far apart") {
   for (const int i : {0, 1}) CHECK(std::abs(Wide(found.x(0, i) / b(0, i)) - 1.0) < 8 * eps<T>);
 }
 
+/// Matrix 2 repeats a column, 3 has one of zeros, and 4 is tiny.
+template <class T>
+Batch<T> degenerate(const Batch<T>& clean) {
+  return Batch(clean).assign([&](auto m, auto i, auto j) {
+    if (m == 4) return clean(m, i, j) * Limits<T>::min();
+    if (j != 1 || m < 2 || m > 3) return clean(m, i, j);
+    return m == 2 ? clean(m, i, 0) : T(0);
+  });
+}
+
 TEST_EVERY_SCALAR("lstsq: a bad problem is flagged, is all NaN, and harms no other") {
-  for (const auto& [shape, k] : problems_to_spoil()) {
+  for (const auto& problem : problems_to_spoil()) {
+    const Extents shape = problem.first;
+    const int k = problem.second;
     CAPTURE(shape);
     CAPTURE(k);
-    const bool wide = shape.rows < shape.columns;
     const auto clean_a = well_conditioned<T>(6, shape.rows, shape.columns);
     const auto clean_b = noise<T>(6, shape.rows, k);
-    auto a = Batch(clean_a).assign([&](auto m, auto i, auto j) {
-      if (m == 2) return wide ? clean_a(m, i == 1 ? 0 : i, j) : clean_a(m, i, j == 1 ? 0 : j);
-      if (m == 3 && (wide ? i : j) == 1) return T(0);
-      return m == 4 ? clean_a(m, i, j) * Limits<T>::min() : clean_a(m, i, j);
-    });
+    auto a =
+        shape.rows < shape.columns ? adjoint(degenerate(adjoint(clean_a))) : degenerate(clean_a);
     auto b = clean_b;
     a(0, shape.rows - 1, 1) = Limits<T>::infinity();
     b(1, 0, k - 1) = Limits<T>::quiet_NaN();

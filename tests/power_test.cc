@@ -14,7 +14,12 @@ namespace {
 TEST_SUITE_BEGIN("contract");
 
 /// Both sides of the edge of every size class.
-std::vector<int> edge_sizes() { return {1, 2, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 128, 129}; }
+std::vector<int> edge_sizes() {
+  std::vector sizes{1, 2, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 128, 129};
+  if (target().effort(true, false))
+    sizes.insert(sizes.end(), {6, 7, 12, 13, 24, 25, 48, 49, 96, 97});
+  return sizes;
+}
 
 std::vector<int> some_sizes() { return target().effort(edge_sizes(), {3, 10, 40}); }
 

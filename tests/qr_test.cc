@@ -18,8 +18,10 @@ std::vector<Extents> edge_shapes() {
                               {16, 16}, {17, 17}, {32, 32}, {33, 33}, {64, 16},  {64, 64},
                               {7, 1},   {1, 7},   {3, 40},  {65, 3},  {256, 32}, {257, 2}};
   if (target().effort(true, target().kernel == Kernel::automatic)) shapes.push_back({128, 128});
-  if (target().effort(true, false))
-    shapes.insert(shapes.end(), {{129, 129}, {240, 66}, {52, 127}, {256, 256}});
+  if (target().effort(true, false)) {
+    shapes.insert(shapes.end(), {{240, 66}, {52, 127}, {256, 256}, {1200, 30}});
+    for (const int n : {6, 12, 13, 24, 25, 48, 49, 65, 96, 97, 129}) shapes.push_back({n, n});
+  }
   return shapes;
 }
 

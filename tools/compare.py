@@ -42,7 +42,8 @@ def main() -> int:
     print(
         f"{len(slower)} slower and {len(faster)} faster of {len(ratios)} cells; "
         f"{statistics.geometric_mean(ratios.values()) - 1:+.1%} in the geometric mean; "
-        f"{len(old) - len(ratios)} only in the old file and {len(new) - len(ratios)} only in the new"
+        f"{len(old) - len(ratios)} only in the old file "
+        f"and {len(new) - len(ratios)} only in the new"
     )
     return 1 if slower else 0
 

@@ -74,7 +74,9 @@ def draw_batches(figure: Figure, cells: dict[Cell, Result]) -> None:
         for line, points in panels[operation].items():
             batches = sorted(points)
             label = f"{line.scalar} {line.rows}x{line.columns}"
-            (ours,) = axes.plot(batches, [b * points[b].covey_ns / 1e3 for b in batches], ".-", label=label)
+            (ours,) = axes.plot(
+                batches, [b * points[b].covey_ns / 1e3 for b in batches], ".-", label=label
+            )
             theirs = [b * points[b].baseline_ns / 1e3 for b in batches]
             axes.plot(batches, theirs, "--", lw=1, color=ours.get_color())
         axes.set(xscale="log", xlabel="matrices", ylabel="microseconds (baseline dashed)")
@@ -101,7 +103,7 @@ def main() -> None:
             if figure.axes:
                 figures[args.to / name] = figure
         if not figures:
-            parser.error("the files hold no square sizes at the large batch, and no range of batches")
+            parser.error("there are no square sizes at the large batch, and no range of batches")
         args.to.mkdir(parents=True, exist_ok=True)
         for path, figure in figures.items():
             figure.savefig(path, dpi=110)

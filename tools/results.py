@@ -22,7 +22,13 @@ class Cell(NamedTuple):
         return cls(operation, scalar, rows, columns, batch, "/".join(extras))
 
     def __str__(self) -> str:
-        parts = [self.operation, self.scalar, f"{self.rows}x{self.columns}", self.batch, self.extras]
+        parts = [
+            self.operation,
+            self.scalar,
+            f"{self.rows}x{self.columns}",
+            self.batch,
+            self.extras,
+        ]
         return "/".join(filter(None, parts))
 
 

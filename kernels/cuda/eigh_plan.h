@@ -21,18 +21,22 @@ template <> struct EighClasses<float> : SizeClasses<
     Tiling<  4,    4,        1,         4,           64>,
     Tiling<  8,    8,        2,         4,           64>,
     Tiling< 16,   16,        2,         8,           64>,
+    Tiling< 24,   24,        4,         8,           64>,
     Tiling< 32,   32,        2,        16,           96>,
     Tiling< 48,   48,        4,        16,           96>,
     Tiling< 64,   64,        4,        16,          128>,
+    Tiling< 96,   96,        8,        16,          168>,
     Tiling<128,  128,        8,        16,          255>> {};
 
 template <> struct EighClasses<Complex<float>> : SizeClasses<
     Tiling<  4,    4,        1,         4,           64>,
     Tiling<  8,    8,        2,         4,           64>,
     Tiling< 16,   16,        2,         8,           96>,
+    Tiling< 24,   24,        4,         8,           96>,
     Tiling< 32,   32,        4,         8,          128>,
     Tiling< 48,   48,        4,        16,          128>,
     Tiling< 64,   64,        4,        16,          255>,
+    Tiling< 96,   96,        8,        16,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct EighClasses<double> : SizeClasses<
@@ -50,15 +54,15 @@ template <> struct EighClasses<Complex<double>> : SizeClasses<
     Tiling< 16,   16,        4,         4,          168>,
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 48,   48,        4,        16,          255>,
-    Tiling< 64,   64,        8,        16,          255>> {};
+    Tiling< 64,   64,        8,        16,          255>,
+    Tiling< 96,   96,        8,        32,          255>> {};
 // clang-format on
 
 template <class T, class Go>
 void plan_block_tier(const detail::EighProblem<T>& problem, const Card& card, const Go& go) {
-  // With more, the block would not have the registers that the kernel needs.
-  constexpr int most_threads = 512;
   const auto n = static_cast<int>(problem.a.rows);
-  const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
+  const int width = std::clamp(
+      static_cast<int>(std::bit_floor(n / (sizeof(T) == sizeof(float) ? 32U : 16U))), 1, warp_size);
   const BlockEighLayout<T> layout{n, width, leading_dimension<T>(n, width),
                                   problem.eigenvectors.columns > 0, problem.is_generalized()};
   const int threads = threads_for(std::min(width * n, most_threads));

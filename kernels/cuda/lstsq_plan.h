@@ -3,20 +3,21 @@
 
 #include "covey/detail/lstsq_problem.h"
 #include "kernels/cuda/stacked_plan.h"
-#include "kernels/qr/solve_kernel.h"
+#include "kernels/qr/lstsq_kernel.h"
 #include "kernels/stacked/lstsq.h"
 
 namespace covey::kernels {
 
 template <class T, class Shape>
-using RegisterLstsq = RegisterStacked<LstsqJob<T>, Shape>;
+using RegisterStackedLstsq = RegisterStacked<LstsqJob<T>, Shape>;
 
 /// Calls `go(kernel, launch)` once.
 template <class T, class Go>
 void plan(const detail::LstsqProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
   if (allowed == Kernel::block ||
-      !(QrClasses<T>::template choose<RegisterSolve>(problem, card, go) ||
-        QrClasses<T>::template choose<RegisterLstsq>(problem, card, go))) {
+      !(QrClasses<T>::template choose<RegisterLstsq>(problem, card, go) ||
+        QrClasses<T>::template choose<RegisterStackedLstsq, Sizes::powers_of_two>(problem, card,
+                                                                                  go))) {
     plan_stacked_block_tier<LstsqJob<T>>(problem, card, go);
   }
 }

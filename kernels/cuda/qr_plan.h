@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "covey/detail/qr_problem.h"
@@ -19,49 +18,74 @@ struct QrClasses;
 // clang-format off
 //         rows  columns  row lanes  column lanes  registers
 template <> struct QrClasses<float> : SizeClasses<
+    Tiling<  2,    2,        1,         1,           64>,
     Tiling<  4,    4,        1,         1,           64>,
+    Tiling<  6,    6,        1,         1,           80>,
     Tiling<  8,    8,        1,         2,           96>,
+    Tiling< 12,   12,        1,         2,          128>,
     Tiling< 16,   16,        1,         4,          128>,
+    Tiling< 24,   24,        2,         4,          128>,
     Tiling< 32,   32,        2,         8,          128>,
     Tiling< 64,   16,        4,         4,          128>,
+    Tiling< 48,   48,        4,         8,          128>,
     Tiling< 64,   64,        4,        16,          128>,
     Tiling<256,   32,       16,         8,          128>,
+    Tiling< 96,   96,        8,        16,          128>,
     Tiling<128,  128,        8,        16,          255>> {};
 
 template <> struct QrClasses<Complex<float>> : SizeClasses<
+    Tiling<  2,    2,        1,         1,           64>,
     Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  6,    6,        1,         1,          128>,
     Tiling<  8,    8,        1,         2,          128>,
+    Tiling< 12,   12,        1,         4,          128>,
     Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 24,   24,        2,         8,          128>,
     Tiling< 32,   32,        4,         8,          128>,
     Tiling< 64,   16,        8,         4,          128>,
+    Tiling< 48,   48,        4,         8,          255>,
     Tiling< 64,   64,        8,        16,          128>,
-    Tiling<256,   32,       32,         8,          128>,
+    Tiling<256,   32,       16,         8,          255>,
+    Tiling< 96,   96,        8,        16,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct QrClasses<double> : SizeClasses<
+    Tiling<  2,    2,        1,         1,           64>,
     Tiling<  4,    4,        1,         1,           96>,
+    Tiling<  6,    6,        1,         1,          128>,
     Tiling<  8,    8,        1,         2,          128>,
+    Tiling< 12,   12,        1,         2,          255>,
     Tiling< 16,   16,        2,         4,          128>,
+    Tiling< 24,   24,        2,         4,          255>,
     Tiling< 32,   32,        4,         4,          255>,
     Tiling< 64,   16,        8,         4,          128>,
+    Tiling< 48,   48,        4,         8,          255>,
     Tiling< 64,   64,        8,         8,          255>,
     Tiling<256,   32,       16,         8,          255>,
+    Tiling< 96,   96,        8,        16,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct QrClasses<Complex<double>> : SizeClasses<
+    Tiling<  2,    2,        1,         1,           64>,
     Tiling<  4,    4,        1,         1,          128>,
-    Tiling<  8,    8,        2,         1,          255>,
+    Tiling<  6,    6,        1,         2,          168>,
+    Tiling<  8,    8,        1,         2,          255>,
+    Tiling< 12,   12,        1,         4,          255>,
     Tiling< 16,   16,        2,         4,          255>,
+    Tiling< 24,   24,        2,         8,          255>,
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 64,   16,        8,         4,          255>,
+    Tiling< 48,   48,        4,        16,          255>,
     Tiling< 64,   64,        8,        16,          255>,
-    Tiling<256,   32,       32,         8,          255>> {};
+    Tiling<256,   32,       32,         8,          255>,
+    Tiling< 96,   96,        8,        32,          255>> {};
 // clang-format on
 
-/// The lanes per column in the block tier. This alone decides the order of the sums, so every form
-/// of QR gives the same bits.
-inline int team_width(int rows) {
-  return std::clamp(static_cast<int>(std::bit_floor(rows / 8U)), 1, warp_size);
+/// The lanes per column in the block tier: enough to give each `rows_per_lane`, and to fill a warp.
+inline int team_width(int rows, int columns, int rows_per_lane) {
+  const int filling = std::min(warp_size / ceil_power_of_two(columns), ceil_power_of_two(rows / 4));
+  return std::clamp(ceil_power_of_two(ceil_div(rows, rows_per_lane)), std::max(filling, 1),
+                    warp_size);
 }
 
 /// For a block-tier kernel that holds `a`, and takes `more_columns` a panel at a time.
@@ -70,29 +94,31 @@ void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t mo
                  const Card& card, const Go& go) {
   const auto rows = static_cast<int>(a.rows);
   const auto columns = static_cast<int>(a.columns);
-  const auto more = static_cast<int>(std::min<std::int64_t>(more_columns, max_threads));
-  const int width = team_width(rows);
-  const int threads = threads_for(width * std::max(columns, more));
-  const QrLayout<T> widest{rows, columns, width, leading_dimension<T>(rows, width),
-                           std::min(more, threads / width)};
+  const auto layout_for = [&](int width) {
+    return QrLayout<T>{
+        rows, columns, width, leading_dimension<T>(rows, width),
+        static_cast<int>(std::min<std::int64_t>(more_columns, most_threads / width))};
+  };
 
-  QrLayout<T> layout = widest;
-  while (layout.bytes() > card.shared_bytes && layout.panel_columns > warp_size / width) {
+  QrLayout<T> layout = layout_for(team_width(rows, columns, 32));
+  const int threads =
+      threads_for(std::min(layout.width * std::max(columns, layout.panel_columns), most_threads));
+  while (layout.bytes() > card.shared_bytes && layout.panel_columns > warp_size / layout.width) {
     layout.panel_columns = ceil_div(layout.panel_columns, 2);
   }
-  const std::int64_t batch = problem.status.batch;
   if (layout.bytes() <= card.shared_bytes) {
     go(BlockKernel<T, Home::shared>{problem, layout},
-       block_launch(Home::shared, card, batch, threads, layout.bytes()));
+       block_launch(Home::shared, card, a.batch, threads, layout.bytes()));
     return;
   }
 
-  // A panel in shared memory pays if it has enough columns to keep the block busy.
-  const auto room = static_cast<int>(card.shared_bytes / (sizeof(T) * layout.leading));
-  layout = widest;
+  // One block has the multiprocessor to itself, and needs all the threads that it can get. A panel
+  // in shared memory pays if it has enough columns to keep them busy.
+  layout = layout_for(team_width(rows, columns, 8));
+  const int room = (static_cast<int>(card.shared_bytes / sizeof(T)) - columns) / layout.leading;
   layout.panel_apart = room >= std::clamp(columns / 4, 1, 16);
-  if (layout.panel_apart) layout.panel_columns = std::min(room, threads / width);
-  Launch launch = block_launch(Home::workspace, card, batch, threads, layout.bytes());
+  if (layout.panel_apart) layout.panel_columns = std::min(room, most_threads / layout.width);
+  Launch launch = block_launch(Home::workspace, card, a.batch, most_threads, layout.bytes());
   launch.shared_bytes = layout.bytes_apart();
   go(BlockKernel<T, Home::workspace>{problem, layout}, launch);
 }

@@ -11,20 +11,31 @@
 
 namespace covey::kernels {
 
+/// For a block-tier kernel with up to 128 registers per thread.
+inline constexpr int most_threads = 512;
+
+/// Which classes of a table a kernel is compiled for. Each costs some seconds per scalar type.
+enum class Sizes : std::uint8_t { all, powers_of_two };
+
 /// Tilings in the order in which they are tried.
 template <class... Shapes>
 struct SizeClasses {
   /// Calls `go(kernel, launch)` for the first class that holds the problem and fits the card.
   /// Returns whether there was one.
-  template <template <class, class> class RegisterKernel, template <class> class Problem, class T,
-            class Go>
+  template <template <class, class> class RegisterKernel, Sizes Compiled = Sizes::all,
+            template <class> class Problem, class T, class Go>
   static bool choose(const Problem<T>& problem, const Card& card, const Go& go) {
-    const auto attempt = [&](const auto& kernel) {
-      const bool fits = kernel.fits() && kernel.launch().shared_bytes <= card.shared_bytes;
-      if (fits) go(kernel, kernel.launch());
-      return fits;
+    const auto attempt = [&]<class Shape>(Shape /*class*/) {
+      if constexpr (Compiled == Sizes::all || std::has_single_bit<unsigned>(Shape::columns)) {
+        const RegisterKernel<T, Shape> kernel{problem};
+        if (kernel.fits() && kernel.launch().shared_bytes <= card.shared_bytes) {
+          go(kernel, kernel.launch());
+          return true;
+        }
+      }
+      return false;
     };
-    return (attempt(RegisterKernel<T, Shapes>{problem}) || ...);
+    return (attempt(Shapes{}) || ...);
   }
 };
 

@@ -15,7 +15,7 @@ namespace covey::kernels {
 
 template <class T, Home Where>
 struct BlockEigh {
-  static constexpr int registers = 96;
+  static constexpr int registers = sizeof(Real<T>) == sizeof(double) ? 128 : 96;
   static constexpr bool one_warp = false;
 
   detail::EighProblem<T> problem;

@@ -104,42 +104,24 @@ class BlockReduction {
     return t;
   }
 
-  /// A team keeps a vector in registers through all the reflectors, so there is no barrier, and
-  /// nothing is written before the end.
+  /// The reflectors leave row 0 as it is.
   COVEY_DEVICE Tile<T> back_transform(int count) const {
-    const int n = a_.rows;
-    const Tile<T> v{memory_, n, count, layout_.vector_leading()};
-    const int width = ceil_power_of_two(ceil_div(n, rows_per_lane));
-    for_each_team(group_, width, count, [&](int j, Team team) {
-      const auto for_each_own = [&](int top, auto visit) {
-        COVEY_UNROLL
-        for (int slot = 0; slot < rows_per_lane; ++slot) {
-          if (const int i = slot * width + team.lane; team.has_column && top <= i && i < n)
-            visit(slot, i);
-        }
-      };
-      T x[rows_per_lane]{};
-      for_each_own(0, [&](int slot, int i) { x[slot] = real_vectors(count)(i, j); });
-      for (int k = n - 2; k >= 0; --k) {
-        T w[rows_per_lane];
-        T dot = 0;
-        for_each_own(k + 1, [&](int slot, int i) {
-          w[slot] = i == k + 1 ? T{1} : a_(i, k);
-          dot = add_product(dot, conj(w[slot]), x[slot]);
-        });
-        const T weight = -tau_[k] * team_sum(group_, width, dot);
-        for_each_own(k + 1,
-                     [&](int slot, int) { x[slot] = add_product(x[slot], w[slot], weight); });
-      }
+    static_assert(detail::max_columns <= HeldColumn<T>::most_rows);
+    const Tile<T> v{memory_, a_.rows, count, layout_.vector_leading()};
+    const Tile<T> factors = a_.corner(1, 0);
+    for_each_team(group_, HeldColumn<T>::width_for(factors.rows), count, [&](int j, Team team) {
+      const R* const given = real_vectors(count).column(j);
+      const R first = given[0];
+      HeldColumn<T> x(team, factors.rows, given + 1);
+      x.template multiply<false>(group_, factors, tau_);
       group_.warp().sync();  // The real vector has been read before its complex form overwrites it.
-      for_each_own(0, [&](int slot, int i) { v(i, j) = x[slot]; });
+      if (team.owns(0)) v(0, j) = first;
+      x.store(v.column(j) + 1);
     });
     return v;
   }
 
  private:
-  static constexpr int rows_per_lane = detail::max_columns / warp_size;
-
   /// A = H^H A H = A + v (p + gamma v)^H + p v^H, for the image p = -tau A v and
   /// gamma = -conj(tau) v^H p. `stored` is v, except that v[0] is 1.
   COVEY_DEVICE void reflect_both_sides(const T* stored, T tau, Tile<T> a) const {
@@ -158,8 +140,9 @@ class BlockReduction {
     for_each_column(group_, layout_.width, a.rows, a.columns, [&](int j, Share share) {
       const T of_v = conj(p[j] + v(j) * gamma);
       const T of_p = conj(v(j));
-      share.for_each_row(
-          0, [&](int i) { a(i, j) = add_product(add_product(a(i, j), v(i), of_v), p[i], of_p); });
+      share.set_rows(0, a.column(j), [&](int i) {
+        return add_product(add_product(a(i, j), v(i), of_v), p[i], of_p);
+      });
     });
   }
 

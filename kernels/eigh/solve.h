@@ -29,20 +29,25 @@ COVEY_DEVICE void clear_if_noise(T* v, int n, int reference) {
   if (abs2(v[reference]) <= noise * noise) v[reference] = 0;
 }
 
-/// Gives a vector the phase convention. Its entries are at most about `size`.
+/// Gives a vector the phase convention, or NaN if it is flagged. Its entries are at most about
+/// `size`.
 template <class T>
-COVEY_DEVICE void fix_phase(T* v, int n, Magnitude size, int reference, bool conjugates) {
+COVEY_DEVICE void finish_vector(T* v, Magnitude size, const detail::EighProblem<T>& problem,
+                                Status status) {
+  const auto n = static_cast<int>(problem.a.rows);
   const Real<T> factor = Scaling<Real<T>>(size).factor();
   Anchor<T> anchor{};
   COVEY_UNROLL_BY(4)
   for (int i = 0; i < n; ++i)
-    anchor = max(anchor, Anchor<T>::candidate(i, v[i] * factor, reference));
+    anchor = max(anchor, Anchor<T>::candidate(i, v[i] * factor, problem.phase_reference));
   const T turn = anchor.turn();
   COVEY_UNROLL_BY(4)
   for (int i = 0; i < n; ++i) {
     const T turned = anchor.turned(i, v[i], turn);
-    v[i] = conjugates ? conj(turned) : turned;
+    v[i] = problem.conjugated ? conj(turned) : turned;
   }
+  if (status == Status::ok) return;
+  for (int i = 0; i < n; ++i) v[i] = not_a_number<T>();
 }
 
 /// Solves one matrix and, if it is `in_batch`, writes its eigenvalues and status. Returns the tile
@@ -90,13 +95,8 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
   flag(crew.any(!own.converged), Status::not_converged);
   flag(crew.any(!is_finite<R>(vector_size) || (selected && !is_finite<R>(magnitude(value)))),
        Status::overflow);
-  if (crew.rank() < vector_count) {
-    T* const vector = v.column(crew.rank());
-    fix_phase(vector, n, vector_size, problem.phase_reference, problem.conjugated);
-    if (status != Status::ok) {
-      for (int i = 0; i < n; ++i) vector[i] = not_a_number<T>();
-    }
-  }
+  if (crew.rank() < vector_count)
+    finish_vector(v.column(crew.rank()), vector_size, problem, status);
   if (in_batch && selected)
     problem.eigenvalues(matrix, place) = status == Status::ok ? value : not_a_number<R>();
   if (in_batch && crew.rank() == 0) problem.status(matrix) = status;

@@ -12,7 +12,15 @@ namespace covey::kernels {
 struct SharedMemory {
   template <class T>
   COVEY_DEVICE void fetch(T& local, const T& global) const {
-    __pipeline_memcpy_async(&local, &global, sizeof(T));
+#if __CUDA_ARCH__ >= 800
+    // CUDA's own call sends 16 bytes past the L1 cache, which is slow where a copy transposes.
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(&local))),
+                 "l"(&global), "n"(sizeof(T))
+                 : "memory");
+#else
+    local = global;
+#endif
   }
 
   COVEY_DEVICE void await_fetches() const {

@@ -24,9 +24,8 @@ class Staging {
       max<int>(Part::packet * (Shape::row_lanes < 8 ? Shape::row_lanes : 1), 16 / sizeof(T));
   static constexpr int stride = (ceil_div(tile_size + Vectors * vector_size, spread) | 1) * spread;
 
-  template <int Entries>
-  using StackOf =
-      Stack<T, Shape::matrices, clamp(warp_size / ceil_power_of_two(Entries), 1, Shape::matrices)>;
+  static constexpr int abreast =
+      clamp(warp_size / ceil_power_of_two(Shape::rows * Shape::columns), 1, Shape::matrices);
 
  public:
   static constexpr std::size_t bytes = sizeof(T) * stride * Shape::matrices;
@@ -55,11 +54,23 @@ class Staging {
     return view.slice(first_, count_);
   }
   COVEY_DEVICE auto tiles(int row = 0, int column = 0) const {
-    return StackOf<Shape::rows * Shape::columns>{memory_ + column * Part::leading + row,
-                                                 Part::leading, stride};
+    return Stack<T, Shape::matrices, abreast>{memory_ + column * Part::leading + row, Part::leading,
+                                              stride};
   }
-  COVEY_DEVICE auto vectors(int which, int entry = 0) const {
-    return StackOf<Shape::columns>{memory_ + tile_size + which * vector_size + entry, 0, stride};
+
+  /// Calls `visit(entry of view, entry in memory)` for the block's part of a view of vectors, with
+  /// up to `Length` entries. Each lies `offset` into its matrix's memory.
+  template <int Length, Group G, class U, class Visit>
+  COVEY_DEVICE void for_each_vector_entry(G group, const View<U>& view, int offset,
+                                          Visit visit) const {
+    COVEY_UNROLL
+    for (int done = 0; done < Shape::matrices * Length; done += Shape::threads) {
+      const unsigned number = done + group.rank();
+      const int which = static_cast<int>(number / Length);
+      const int i = static_cast<int>(number % Length);
+      if (which < count_ && i < static_cast<int>(view.rows))
+        visit(view(first_ + which, i), memory_[which * stride + offset + i]);
+    }
   }
 
   /// Clears the memory, unless the block's part of `a` fills every tile. Comes before any fetch.

@@ -24,6 +24,23 @@ struct Tile {
   }
 };
 
+/// Calls `use(i, load(i))` for i = `first`, `first + step` and so on, below `end`. The loads of a
+/// batch are all issued before any is used, even where `use` stores to memory.
+///
+/// The compiler's own unrolling would divide by the step, which costs more than a short loop.
+template <int Batch, class Load, class Use>
+COVEY_DEVICE void in_batches(int first, int step, int end, Load load, Use use) {
+  COVEY_UNROLL_BY(1)
+  for (; first + (Batch - 1) * step < end; first += Batch * step) {
+    decltype(load(0)) loaded[Batch];
+    COVEY_UNROLL
+    for (int b = 0; b < Batch; ++b) loaded[b] = load(first + b * step);
+    COVEY_UNROLL
+    for (int b = 0; b < Batch; ++b) use(first + b * step, loaded[b]);
+  }
+  if constexpr (Batch > 1) in_batches<max(Batch / 4, 1)>(first, step, end, load, use);
+}
+
 /// One lane's share of a column: the rows `lane`, `lane + width` and so on, below `end`.
 struct Share {
   int lane;
@@ -33,10 +50,16 @@ struct Share {
   /// Whether this is the one lane that does what a column needs done once.
   COVEY_DEVICE bool leads() const { return lane == 0 && end > 0; }
 
-  template <class Visit>
+  template <int Batch = 4, class Visit>
   COVEY_DEVICE void for_each_row(int top, Visit visit) const {
-    COVEY_UNROLL_BY(4)
-    for (int i = top + lane; i < end; i += width) visit(i);
+    in_batches<Batch>(
+        top + lane, width, end, [](int i) { return i; }, [&](int i, int) { visit(i); });
+  }
+
+  /// Sets `x[i]` to `value(i)`, which may read no other entry of `x`.
+  template <class T, class Value>
+  COVEY_DEVICE void set_rows(int top, T* x, Value value) const {
+    in_batches<4>(top + lane, width, end, value, [&](int i, const auto& entry) { x[i] = entry; });
   }
 };
 
@@ -65,9 +88,7 @@ struct Team {
 
   template <class Visit>
   COVEY_DEVICE void for_each_own(int begin, int end, Visit visit) const {
-    COVEY_UNROLL_BY(2)
-    for (int i = begin + ((lane - begin) & (width - 1)); i < (has_column ? end : 0); i += width)
-      visit(i);
+    Share{(lane - begin) & (width - 1), width, has_column ? end : 0}.for_each_row<2>(begin, visit);
   }
 };
 
@@ -82,7 +103,7 @@ COVEY_DEVICE void for_each_team(G group, int width, int columns, Visit visit) {
 template <Group G, class T, class Value>
 COVEY_DEVICE void assign(G group, int width, Tile<T> a, Value value) {
   for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
-    share.for_each_row(0, [&](int i) { a(i, j) = value(i, j); });
+    share.set_rows(0, a.column(j), [&](int i) { return value(i, j); });
   });
 }
 

@@ -95,10 +95,9 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Stack<T, Matrices, Abrea
       visit(*in_view, *in_tile, transposed ? line : along, transposed ? along : line);
     };
     // The longer of the two loops goes inside.
-    if constexpr (Matrices >= 4 * Abreast) {
+    if constexpr (Matrices >= 8 * Abreast) {
       across.walk<1>(global, local, [&](U* in_view, T* in_tile, int number) {
-        batch.walk<min(Matrices / Abreast, 8)>(in_view, in_tile,
-                                               [&](U* x, T* y, int) { visit_line(x, y, number); });
+        batch.walk<8>(in_view, in_tile, [&](U* x, T* y, int) { visit_line(x, y, number); });
       });
     } else {
       batch.walk<1>(global, local, [&](U* in_view, T* in_tile, int) {

@@ -3,6 +3,7 @@
 
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
+#include "kernels/householder/held_column.h"
 #include "kernels/math/reflector.h"
 
 namespace covey::kernels {
@@ -14,7 +15,7 @@ COVEY_DEVICE void make_reflector(W warp, T* x, int length, T& tau) {
   Real<T> tail2 = 0;
   share.for_each_row(1, [&](int i) { tail2 = add_abs2(tail2, x[i]); });
   const Reflector<T> h = reflector_for(x[0], team_sum(warp, warp_size, tail2));
-  share.for_each_row(1, [&](int i) { x[i] = x[i] * h.tail_scale; });
+  share.set_rows(1, x, [&](int i) { return x[i] * h.tail_scale; });
   warp.sync();  // Every lane has read x[0] before it becomes beta.
   if (share.leads()) {
     x[0] = h.beta;
@@ -37,20 +38,30 @@ COVEY_DEVICE void apply_reflector(G group, int width, const T* v, T tau, Tile<T>
     T* const x = a.column(j);
     const T weight = -tau * reflector_dot(group, share, v, x);
     if (share.leads()) x[0] = x[0] + weight;
-    share.for_each_row(1, [&](int i) { x[i] = add_product(x[i], v[i], weight); });
+    share.set_rows(1, x, [&](int i) { return add_product(x[i], v[i], weight); });
   });
 }
 
 /// Multiplies `c` by the product of the reflectors in `factors`, or by its adjoint. A column stays
-/// with its team, so the warps go at their own pace. The caller needs a barrier after.
-template <Group G, class T>
-COVEY_DEVICE void apply_reflectors(G group, int width, Tile<T> factors, const T* tau, bool adjoint,
-                                   Tile<T> c) {
+/// with its team, so the warps go at their own pace. The caller has a barrier before, and needs one
+/// after.
+template <bool Adjoint, Group G, class T>
+COVEY_DEVICE void apply_reflectors(G group, Tile<T> factors, const T* tau, Tile<T> c) {
+  if (c.rows <= HeldColumn<T>::most_rows) {
+    for_each_team(group, HeldColumn<T>::width_for(c.rows), c.columns, [&](int j, Team team) {
+      HeldColumn<T> x(team, c.rows, c.column(j));
+      x.template multiply<Adjoint>(group, factors, tau);
+      group.warp().sync();  // Teams with no column have read this one before it is overwritten.
+      x.store(c.column(j));
+    });
+    return;
+  }
   const int count = min(factors.rows, factors.columns);
   for (int step = 0; step < count; ++step) {
-    const int k = adjoint ? step : count - 1 - step;
-    group.warp().sync();  // A team has written its column before its lanes take other rows of it.
-    apply_reflector(group, width, &factors(k, k), adjoint ? conj(tau[k]) : tau[k], c.corner(k, 0));
+    const int k = Adjoint ? step : count - 1 - step;
+    apply_reflector(group, warp_size, &factors(k, k), Adjoint ? conj(tau[k]) : tau[k],
+                    c.corner(k, 0));
+    group.warp().sync();  // A warp has written its column before its lanes take other rows of it.
   }
 }
 

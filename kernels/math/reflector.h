@@ -26,7 +26,7 @@ template <class T>
 COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
   using R = Real<T>;
   const R norm2 = add_abs2(tail2, alpha);
-  const Root<R> norm = root(norm2);
+  const Root<R> norm = root(max(norm2, Format<R>::least_square));
   // beta takes the sign that spares alpha - beta any cancellation.
   const R beta = std::copysign(norm.value, -real(alpha));
   const R inverse_beta = std::copysign(norm.inverse, -real(alpha));
@@ -39,7 +39,8 @@ COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
   }
   const Reflector<T> reflector{beta, -head * inverse_beta, tail_scale, head,
                                tail_scale * inverse_beta};
-  const Reflector<T> identity{real(alpha), 0, 0, 0, 0};
+  // With no gain any finite head will do, and the step need not wait for the choice.
+  const Reflector<T> identity{real(alpha), 0, 0, head, 0};
   const bool already_reduced = tail2 == 0 && imag(alpha) == 0;
   return already_reduced || norm2 < Format<R>::least_square ? identity : reflector;
 }

@@ -81,8 +81,10 @@ class BlockSystem {
 
   COVEY_DEVICE void multiply() {
     for_each_row([&](int i, Share share, auto entry) {
+      // A streamed row needs many bytes in flight.
       T dot = 0;
-      share.for_each_row(0, [&](int j) { dot = add_product(dot, entry(j), x_[j]); });
+      in_batches<128 / sizeof(T)>(share.lane, share.width, share.end, entry,
+                                  [&](int j, T a) { dot = add_product(dot, a, x_[j]); });
       dot = team_sum(group_, share.width, dot);
       if (share.leads()) z_[i] = dot;
     });

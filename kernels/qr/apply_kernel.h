@@ -15,7 +15,7 @@ namespace covey::kernels {
 template <class T, Home Where>
 struct BlockApply {
   using R = Real<T>;
-  static constexpr int registers = 64;
+  static constexpr int registers = QrLayout<T>::registers;
   static constexpr bool one_warp = false;
 
   detail::ApplyProblem<T> problem;
@@ -25,7 +25,7 @@ struct BlockApply {
   COVEY_DEVICE void operator()(G group, const Place& place) const {
     T* const memory = memory_at<Where, T>(place);
     const Tile<T> factors{memory, layout.rows, layout.columns, layout.leading};
-    T* const tau = memory + layout.tau_offset();
+    T* const tau = layout.template tau<Where>(place);
 
     for (std::int64_t matrix = place.block; matrix < problem.status.batch; matrix += place.blocks) {
       start_fetch<Where>(group, problem.reflectors.slice(matrix, 1), stack_of(factors));
@@ -78,8 +78,13 @@ struct BlockApply {
                                   Scaling<R>* scalings) const {
     group.sync();  // The panel has arrived before teams read their columns.
     const Magnitude size = scale_columns(group, layout.width, c, scalings);
-    apply_reflectors(group, layout.width, factors, tau, problem.adjoint, c);
-    group.warp().sync();  // A column and its scaling are written before other lanes read them.
+    group.sync();  // The columns are scaled before they pass to other teams.
+    if (problem.adjoint) {
+      apply_reflectors<true>(group, factors, tau, c);
+    } else {
+      apply_reflectors<false>(group, factors, tau, c);
+    }
+    group.sync();  // The columns are multiplied before they pass back.
     assign(group, layout.width, c, [&](int i, int j) { return c(i, j) * scalings[j].inverse(); });
     return size;
   }

@@ -18,19 +18,22 @@ namespace covey::kernels {
 /// is formed a panel at a time, so that a complete Q needs no more room than a reduced one.
 template <class T>
 struct QrLayout {
+  /// Enough for a held column and a reflector.
+  static constexpr int registers = clamp<int>(12 * sizeof(T), 64, 128);
+
   int rows;
   int columns;
   int width;  ///< The lanes per column.
   int leading;
   int panel_columns;
-  bool panel_apart = false;  ///< Whether it lies in shared memory, though the rest does not.
+  bool panel_apart = false;  ///< Whether it and tau lie in shared memory, though the rest does not.
 
-  COVEY_HOST_DEVICE int tau_offset() const {
-    return leading * (columns + (panel_apart ? 0 : panel_columns));
+  COVEY_HOST_DEVICE int panel_entries() const { return leading * panel_columns + columns; }
+  COVEY_HOST_DEVICE int vector_offset(int which) const {
+    return leading * columns + (panel_apart ? 0 : panel_entries()) + which * columns;
   }
-  COVEY_HOST_DEVICE int vector_offset(int which) const { return tau_offset() + which * columns; }
-  std::size_t bytes() const { return sizeof(T) * (vector_offset(3) + max(columns, panel_columns)); }
-  std::size_t bytes_apart() const { return panel_apart ? sizeof(T) * leading * panel_columns : 0; }
+  std::size_t bytes() const { return sizeof(T) * (vector_offset(2) + max(columns, panel_columns)); }
+  std::size_t bytes_apart() const { return panel_apart ? sizeof(T) * panel_entries() : 0; }
 
   template <Home Where>
   COVEY_DEVICE Tile<T> panel(const Place& place) const {
@@ -39,18 +42,22 @@ struct QrLayout {
                         : memory_at<Where, T>(place) + leading * columns;
     return {data, rows, panel_columns, leading};
   }
+  template <Home Where>
+  COVEY_DEVICE T* tau(const Place& place) const {
+    return panel<Where>(place).column(panel_columns);
+  }
   COVEY_DEVICE Pivots<Real<T>> pivots(T* memory) const {
-    return {reinterpret_cast<Real<T>*>(memory + vector_offset(1)),
-            reinterpret_cast<std::int32_t*>(memory + vector_offset(2))};
+    return {reinterpret_cast<Real<T>*>(memory + vector_offset(0)),
+            reinterpret_cast<std::int32_t*>(memory + vector_offset(1))};
   }
   COVEY_DEVICE Scaling<Real<T>>* scalings(T* memory) const {
-    return reinterpret_cast<Scaling<Real<T>>*>(memory + vector_offset(3));
+    return reinterpret_cast<Scaling<Real<T>>*>(memory + vector_offset(2));
   }
 };
 
 template <class T, Home Where>
 struct BlockQr {
-  static constexpr int registers = 64;
+  static constexpr int registers = QrLayout<T>::registers;
   static constexpr bool one_warp = false;
 
   detail::QrProblem<T> problem;
@@ -60,7 +67,7 @@ struct BlockQr {
   COVEY_DEVICE void operator()(G group, const Place& place) const {
     T* const memory = memory_at<Where, T>(place);
     const Tile<T> a{memory, layout.rows, layout.columns, layout.leading};
-    T* const tau = memory + layout.tau_offset();
+    T* const tau = layout.template tau<Where>(place);
     const auto pivots = problem.pivots.rows > 0 ? layout.pivots(memory) : Pivots<Real<T>>{};
     const Tile<T> stage{memory_at<Home::shared, T>(place), layout.rows,
                         Where == Home::workspace && layout.panel_apart ? layout.panel_columns : 0,

@@ -25,7 +25,7 @@ COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau) {
   }
 }
 
-/// The same to the bit, for a matrix in global memory, where writes are what costs. Its columns
+/// The same for a matrix in global memory, where writes are what costs. Its columns
 /// pass through `stage` in shared memory, and are written once.
 template <Group G, class T>
 COVEY_DEVICE void triangularise_by_panels(G group, int width, Tile<T> a, T* tau, Tile<T> stage) {
@@ -34,7 +34,9 @@ COVEY_DEVICE void triangularise_by_panels(G group, int width, Tile<T> a, T* tau,
     const Tile<T> panel = stage.first_columns(home.columns);
     group.sync();  // The columns are scaled, and the last panel is home, before they are read.
     assign(group, width, panel, [&](int i, int j) { return home(i, j); });
-    apply_reflectors(group, width, a.first_columns(first), tau, true, panel);
+    group.sync();  // The columns have arrived before they pass to other teams.
+    apply_reflectors<true>(group, a.first_columns(first), tau, panel);
+    group.sync();  // The same, on their way back.
     if (first < a.rows) triangularise(group, width, panel.corner(first, 0), tau + first);
     group.sync();  // The panel is final before other threads read it.
     assign(group, width, home, [&](int i, int j) { return panel(i, j); });
@@ -50,7 +52,7 @@ COVEY_DEVICE Magnitude scale_columns(G group, int width, Tile<T> a, Scaling<Real
     share.for_each_row(0, [&](int i) { size = max(size, magnitude(a(i, j))); });
     size = group.warp().reduce(width, size, Max{});
     const auto scaling = column_scaling<Real<T>>(size);
-    share.for_each_row(0, [&](int i) { a(i, j) = a(i, j) * scaling.factor(); });
+    share.set_rows(0, a.column(j), [&](int i) { return a(i, j) * scaling.factor(); });
     if (share.leads()) scalings[j] = scaling;
     largest = max(largest, size);
   });
@@ -63,9 +65,11 @@ COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Re
   Magnitude largest = 0;
   for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
     share.end = min(share.end, j + 1);
-    share.for_each_row(0, [&](int i) {
-      a(i, j) = a(i, j) * scalings[j].inverse();
-      largest = max(largest, magnitude(a(i, j)));
+    const Real<T> factor = scalings[j].inverse();
+    share.set_rows(0, a.column(j), [&](int i) {
+      const T entry = a(i, j) * factor;
+      largest = max(largest, magnitude(entry));
+      return entry;
     });
   });
   return largest;
@@ -106,11 +110,9 @@ COVEY_DEVICE void form_q(G group, int width, Tile<T> factors, const T* tau, int 
     if (i != first + j) return Real<T>{0};
     return positive_diagonal && i < factors.columns ? sign_of(factors(i, i)) : 1;
   });
-  // Going backwards, reflector k meets only the corner from row and column k on.
-  for (int k = min(min(factors.rows, factors.columns), first + q.columns) - 1; k >= 0; --k) {
-    group.sync();  // The columns are written before they pass to other teams and lanes.
-    apply_reflector(group, width, &factors(k, k), tau[k], q.corner(k, max(k - first, 0)));
-  }
+  group.sync();  // The columns are written before they pass to other teams.
+  // Later reflectors meet only zeros.
+  apply_reflectors<false>(group, factors.first_columns(first + q.columns), tau, q);
 }
 
 }  // namespace covey::kernels

@@ -82,16 +82,26 @@ COVEY_DEVICE Magnitude finish_column(Fragment<T, Shape>& a, int phase, const Ref
   return largest;
 }
 
+/// All that decides a reflector. It takes fewer registers and instructions to keep this.
+template <class T>
+struct PivotColumn {
+  T alpha;
+  Real<T> tail2;
+
+  COVEY_DEVICE Reflector<T> reflector() const { return reflector_for(alpha, tail2); }
+};
+
 /// Makes reflector k from the published `pivot`, and applies it to the columns from `first_column`
 /// on.
 template <Group G, class T, class Shape>
-COVEY_DEVICE Reflector<T> qr_step(G group, Fragment<T, Shape>& a, const T* pivot, int phase, int k,
-                                  int first_column) {
+COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Shape>& a, const T* pivot, int phase,
+                                    int k, int first_column) {
   ReflectorRows<T, Shape> v(a, pivot, phase * Shape::column_lanes, k);
-  const Reflector<T> h = reflector_for(pivot[k], v.norm2(group));
+  const PivotColumn<T> column{pivot[k], v.norm2(group)};
+  const Reflector<T> h = column.reflector();
   v.set_head(a, h.head);
   v.apply(group, h.gain, a, phase, first_column);
-  return h;
+  return column;
 }
 
 /// Leaves `a` in LAPACK's format, with the reflectors' coefficients in `tau`. Each passes through
@@ -105,18 +115,19 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Shape>& a, Steps steps, 
 
   a.for_each_column(0, [&](int phase) {
     const int top = phase * Shape::column_lanes;
-    Reflector<T> own{};
+    PivotColumn<T> own{};
     COVEY_UNROLL_BY(1)
     for (int k = max(top, steps.begin); k < min(top + Shape::column_lanes, steps.end); ++k) {
       T* const pivot = tile + k * Part::leading;
       if (a.column(phase) == k) a.write(a[phase], pivot, top);
       group.sync();  // Column k is published before any lane reads it.
-      const Reflector<T> h = qr_step(group, a, pivot, phase, k, k + 1);
-      if (a.column(phase) == k) own = h;
+      const PivotColumn<T> column = qr_step(group, a, pivot, phase, k, k + 1);
+      if (a.column(phase) == k) own = column;
     }
+    const Reflector<T> h = own.reflector();
     extremes.of_output =
-        max(extremes.of_output, finish_column(a, phase, own, scalings[phase].inverse()));
-    if (a.row_lane() == 0) tau[a.column(phase)] = own.tau;
+        max(extremes.of_output, finish_column(a, phase, h, scalings[phase].inverse()));
+    if (a.row_lane() == 0) tau[a.column(phase)] = h.tau;
   });
 
   const Status status = extremes.status(group, Shape::lanes);

@@ -44,7 +44,9 @@ struct RegisterQr {
     a.store(stage.tile());
     group.sync();  // The factors and tau are whole before other threads read them.
     store_r(group, tiles, stage.part_of(problem.r), problem);
-    store(group, stage.vectors(0, steps.begin), stage.part_of(problem.tau));
+    stage.template for_each_vector_entry<Shape::columns>(
+        group, problem.tau, static_cast<int>(tau - stage.tile()) + steps.begin,
+        [](T& global, const T& local) { global = local; });
     if (problem.q.columns == 0) return;
 
     Fragment<T, Shape> q(group.rank());

@@ -35,7 +35,7 @@ struct StackedReflector {
     const StackedReflector reflector{h.head, h.gain, from_parts<T>(change, -imag(alpha)) * inverse,
                                      change - real(alpha), inverse};
     const StackedReflector identity{0, 0, 2, h.beta, 0};
-    return real(h.head) == 0 ? identity : reflector;
+    return real(h.gain) == 0 ? identity : reflector;
   }
 
   /// The multiple of w that H^H adds to the column, or H if not `adjoint`.

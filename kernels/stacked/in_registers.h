@@ -9,6 +9,27 @@
 
 namespace covey::kernels {
 
+/// Applies reflector k to the slots from `phase` on, and to row k of the top. Columns up to k are
+/// finished with, so it does no harm to reflect them again.
+template <class Top, Group G, class T, class Shape>
+COVEY_DEVICE void reflect_stacked(Crew<G> crew, const StackedReflector<T>& h,
+                                  const ReflectorRows<T, Shape>& tail, const StackedFactors<T>& f,
+                                  Fragment<T, Shape>& a, int phase, int k) {
+  a.for_each_column(phase, [&](int c) {
+    const int j = a.column(c);
+    const bool has_top = a.row_lane() == 0 && (c > phase || j > k);
+    const T dot = tail.dot(crew, a[c]);
+    if constexpr (Top::is_dense) {
+      const T above = crew.warp().broadcast(Shape::row_lanes, has_top ? f(k, j) : T{0}, 0);
+      tail.add_to(a[c], h.weight(above, dot));
+      if (has_top) f(k, j) = h.new_above(above, dot);
+    } else {
+      tail.add_to(a[c], h.gain * dot);
+      if (has_top) f(k, j) = dot * h.inverse_beta;
+    }
+  });
+}
+
 /// Fills `f` from `a`, and returns the largest magnitude that this thread saw in the input. Each
 /// tail passes through its own column of the tile, and stays. The caller needs a barrier after.
 template <Group G, class T, class Shape, class Top>
@@ -35,21 +56,7 @@ COVEY_DEVICE Magnitude factor_stacked(Crew<G> crew, Fragment<T, Shape>& a, const
       const ReflectorRows<T, Shape> tail(a, f.tails.column(k));
       const auto h = StackedReflector<T>::of(f(k, k), tail.norm2(crew));
       if (crew.rank() == 0) f.reflectors[k] = h;
-
-      // Columns up to k are finished with, so it does no harm to reflect them again.
-      a.for_each_column(phase, [&](int c) {
-        const int j = a.column(c);
-        const bool has_top = a.row_lane() == 0 && (c > phase || j > k);
-        const T dot = tail.dot(crew, a[c]);
-        if constexpr (Top::is_dense) {
-          const T above = crew.warp().broadcast(Shape::row_lanes, has_top ? f(k, j) : T{0}, 0);
-          tail.add_to(a[c], h.weight(above, dot));
-          if (has_top) f(k, j) = h.new_above(above, dot);
-        } else {
-          tail.add_to(a[c], h.gain * dot);
-          if (has_top) f(k, j) = dot * h.inverse_beta;
-        }
-      });
+      reflect_stacked<Top>(crew, h, tail, f, a, phase, k);
     }
   });
   return largest;

@@ -28,7 +28,7 @@ void qr_update(const Executor& executor, detail::Input<T> rows, View<T> r, View<
   detail::require_within_limits(function, given, detail::max_rows, detail::max_columns);
   detail::require_shape(function, {"r", r}, {rows.batch, rows.columns, rows.columns}, given);
   detail::require_shape(function, {"status", status}, {rows.batch, 1, 1}, given);
-  if (!(options.forget >= 0 && options.forget <= 1)) {
+  if (std::isnan(options.forget) || options.forget < 0 || options.forget > 1) {
     detail::fail(function, "forget is ", options.forget, ", but must be from 0 to 1");
   }
   const long double root = std::sqrt(static_cast<long double>(options.forget));

@@ -36,12 +36,13 @@ Batch<T> unmqr(Packed<T> packed, Batch<T> c, bool adjoint) {
 TEST_EVERY_SCALAR("peers: lstsq agrees with Eigen and gelsBatched, and its kin with Eigen") {
   for_each_batch({{3, 2}, {16, 16}, {40, 9}, {100, 70}}, [](int count, Extents shape) {
     const auto a = well_conditioned<T>(count, shape.rows, shape.columns);
-    const auto b = noise<T>(count, shape.rows, 2);
-    check_against_reference(a, b);
+    for (const auto& b : {noise<T>(count, shape.rows, 1), noise<T>(count, shape.rows, 2)}) {
+      check_against_reference(a, b);
+      if (count > 0) CHECK(difference(solved(target(), a, b).x, gels(a, b)) < qr_limit);
+    }
     check_against_reference(a, noise<T>(count, shape.columns, 1), {.gram = true});
     const auto r = noise<T>(count, shape.columns, shape.columns);
     CHECK(difference(updated(target(), r, a).x, updated(reference, r, a).x) < qr_limit);
-    if (count > 0) CHECK(difference(solved(target(), a, b).x, gels(a, b)) < qr_limit);
   });
 }
 

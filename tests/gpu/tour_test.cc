@@ -17,7 +17,7 @@ TEST_SUITE_BEGIN("gpu");
 /// One order in each size class, and one beyond. The block tier has no classes.
 std::vector<int> orders() {
   if (target().kernel == Kernel::block) return {3, 35};
-  return {3, 6, 8, 11, 15, 23, 31, 33, 64, 66, 97, 130};
+  return {2, 3, 6, 8, 11, 15, 23, 31, 33, 64, 66, 97, 130};
 }
 
 /// The small sizes fill one warp and part of the next.
@@ -35,9 +35,11 @@ TEST_EVERY_SCALAR("tour: qr") {
     const auto a = noise<T>(count_for(shape.rows), shape.rows, shape.columns);
     check_factors(a, factor(target(), a));
   }
-  // In the wider types this passes from the workspace through shared memory, in panels.
+  // In the wider types these pass from the workspace through shared memory, in panels.
   const auto tall = noise<T>(1, 2400, 13);
   check_factors(tall, factor(target(), tall));
+  const auto square = noise<T>(1, orders().back() - 5, orders().back() - 5);
+  check_factors(square, factor(target(), square));
   auto bad = noise<T>(2, 5, 5);
   bad(1, 2, 2) = Limits<T>::quiet_NaN();
   CHECK(factor_in_place(target(), bad).status(1) == Status::non_finite);

@@ -14,44 +14,55 @@
 
 namespace covey::testing {
 
-/// One matrix of each kind.
+/// Gives the entries on and below the diagonal.
+using Entry = std::function<Wide(int, int)>;
+
+/// Constant, with dead sensors, and graded.
 template <class T>
-Batch<T> hard_spectra(int n) {
-  using Entry = std::function<Wide(int, int)>;
-  const Batch<Wide> basis = factor(reference, noise<Wide>(1, n, n)).q;
+std::vector<Entry> hard_patterns(int n) {
   const Batch<T> x = noise<T>(1, n, n);
-  const auto with_spectrum = [&](auto value) -> Entry {
-    return [&, value](int i, int j) {
-      Wide sum = 0;
-      for (int k = 0; k < n; ++k) {
-        // A real matrix takes a reflection for its basis.
-        const auto q = [&](int row) {
-          return is_complex<T> ? basis(0, row, k) : Wide((row == k ? 1 : 0) - 2.0 / n);
-        };
-        sum += static_cast<double>(value(k)) * q(i) * std::conj(q(j));
-      }
-      return sum;
-    };
-  };
-  const auto tridiagonal = [](auto diagonal, auto off) -> Entry {
-    return [=](int i, int j) { return i == j ? Wide(diagonal(i)) : Wide(i == j + 1 ? off(j) : 0); };
-  };
-  const std::vector<Entry> kinds{
+  return {
       [](int, int) { return 0; },
       [](int, int) { return 1; },
       [](int i, int j) { return i == j ? -3 : 0; },
-      [&](int i, int j) {
-        return i % 3 == 1 || j % 3 == 1 ? 0 : Wide(x(0, i, j));
-      },  // Dead sensors.
-      [&](int i, int j) { return Wide(x(0, i, j)) * std::pow(0.1, i + j); },
-      [&](int i, int j) { return Wide(x(0, i, j)) * std::pow(0.1, 2 * n - 2 - i - j); },
+      [=](int i, int j) { return i % 3 == 1 || j % 3 == 1 ? 0 : Wide(x(0, i, j)); },
+      [=](int i, int j) { return Wide(x(0, i, j)) * std::pow(0.1, i + j); },
+      [=](int i, int j) { return Wide(x(0, i, j)) * std::pow(0.1, 2 * n - 2 - i - j); },
+  };
+}
+
+/// Low rank, clusters, and eigenvalues that span the precision twice.
+template <class T>
+std::vector<Entry> hard_eigenvalues(int n) {
+  // A real matrix takes a reflection for its basis.
+  Batch<Wide> basis = factor(reference, noise<Wide>(1, n, n)).q;
+  if (!is_complex<T>)
+    basis.assign([&](auto, auto i, auto k) { return Wide((i == k ? 1 : 0) - 2.0 / n); });
+  const auto with_spectrum = [&](auto value) -> Entry {
+    return [=](int i, int j) {
+      Wide sum = 0;
+      for (int k = 0; k < n; ++k)
+        sum += static_cast<double>(value(k)) * basis(0, i, k) * std::conj(basis(0, j, k));
+      return sum;
+    };
+  };
+  return {
       with_spectrum([](int k) { return k < 2 ? 1 + k : 0; }),
       with_spectrum([](int k) { return k % 2 == 0 ? 1 : -1; }),
       with_spectrum([](int k) { return 1 + k * eps<T>; }),
       with_spectrum([](int k) { return k % 3 + k * 30 * eps<T>; }),
-      with_spectrum([&](int k) { return std::pow(eps<T>, 2.0 * k / n); }),
-      tridiagonal([&](int i) { return std::abs(i - n / 2); },
-                  [](int) { return 1; }),  // Wilkinson's.
+      with_spectrum([=](int k) { return std::pow(eps<T>, 2.0 * k / n); }),
+  };
+}
+
+/// The first is Wilkinson's.
+template <class T>
+std::vector<Entry> hard_tridiagonals(int n) {
+  const auto tridiagonal = [](auto diagonal, auto off) -> Entry {
+    return [=](int i, int j) { return i == j ? Wide(diagonal(i)) : Wide(i == j + 1 ? off(j) : 0); };
+  };
+  return {
+      tridiagonal([=](int i) { return std::abs(i - n / 2); }, [](int) { return 1; }),
       // Equal blocks, glued weakly, have equal poles that do not deflate.
       tridiagonal([](int i) { return std::abs(i % 4 - 1.5); },
                   [](int j) { return j % 4 == 3 ? std::sqrt(eps<T>) : 1; }),
@@ -60,6 +71,14 @@ Batch<T> hard_spectra(int n) {
       tridiagonal([](int) { return 0; },
                   [](int j) { return j % 3 == 2 ? 1 : std::pow(Limits<T>::min(), 0.66); }),
   };
+}
+
+/// One matrix of each kind.
+template <class T>
+Batch<T> hard_spectra(int n) {
+  std::vector<Entry> kinds;
+  for (const auto& family : {hard_patterns<T>(n), hard_eigenvalues<T>(n), hard_tridiagonals<T>(n)})
+    kinds.insert(kinds.end(), family.begin(), family.end());
   return Batch<T>(std::ssize(kinds), n, n).assign([&](auto b, int i, int j) {
     if (i == j) return narrow<T>(kinds[b](i, i).real());
     return narrow<T>(i > j ? kinds[b](i, j) : std::conj(kinds[b](j, i)));

@@ -18,7 +18,7 @@
 namespace covey::kernels {
 
 template <class T, class Shape>
-struct RegisterSolve {
+struct RegisterLstsq {
   using R = Real<T>;
   using Part = Fragment<T, Shape>;
 
@@ -54,7 +54,9 @@ struct RegisterSolve {
     Note* const notes = reinterpret_cast<Note*>(stage.tile() + notes_offset);
 
     stage.pad(group, problem.a);
-    start_fetch<Home::shared>(group, stage.part_of(problem.b), stage.tiles(steps.begin, steps.end));
+    stage.template for_each_vector_entry<Shape::rows>(
+        group, problem.b, steps.end * Part::leading + steps.begin,
+        [&](const T& global, T& local) { group.fetch(local, global); });
     stage.load(group, problem.a, steps.begin);
     triangularise(group, steps, stage.tile(), notes);
     if (group.rank() < warp_size) finish(group.warp(), stage, steps, notes);
@@ -83,7 +85,7 @@ struct RegisterSolve {
       COVEY_UNROLL_BY(1)
       for (int k = max(top, steps.begin); k < min(top + Shape::column_lanes, steps.end); ++k) {
         // Columns up to k are finished with, so it does no harm to reflect them again.
-        const R beta = qr_step(group, a, column(k), phase, k, every_column).beta;
+        const R beta = qr_step(group, a, column(k), phase, k, every_column).reflector().beta;
         if (a.column(phase) == k) {
           a.write(a[phase], column(k + 1));
           if (a.row_lane() == 0) notes[k].diagonal = beta;
