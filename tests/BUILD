@@ -25,16 +25,21 @@ cuda_host_library(
     alwayslink = True,
 )
 
+# The host targets are slow, and are left to :races.
 cc_test(
     name = "test",
-    size = "large",
+    size = "enormous",
+    args = [
+        "--on=reference",
+        "--on=gpu",
+    ],
     deps = [
         ":suites",
         "//tests/support:host_kernels",
     ] + if_cuda([":gpu_suites"]),
 )
 
-# The same tests, with ThreadSanitizer watching the kernels' barriers.
+# The same tests on host threads, with ThreadSanitizer watching the kernels' barriers.
 cc_test(
     name = "races",
     size = "enormous",

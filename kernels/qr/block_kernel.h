@@ -42,6 +42,12 @@ struct QrLayout {
                         : memory_at<Where, T>(place) + leading * columns;
     return {data, rows, panel_columns, leading};
   }
+  /// The panel if it is apart, or else no columns.
+  template <Home Where>
+  COVEY_DEVICE Tile<T> stage(const Place& place) const {
+    return {memory_at<Home::shared, T>(place), rows,
+            Where == Home::workspace && panel_apart ? panel_columns : 0, leading};
+  }
   template <Home Where>
   COVEY_DEVICE T* tau(const Place& place) const {
     return panel<Where>(place).column(panel_columns);
@@ -69,9 +75,7 @@ struct BlockQr {
     const Tile<T> a{memory, layout.rows, layout.columns, layout.leading};
     T* const tau = layout.template tau<Where>(place);
     const auto pivots = problem.pivots.rows > 0 ? layout.pivots(memory) : Pivots<Real<T>>{};
-    const Tile<T> stage{memory_at<Home::shared, T>(place), layout.rows,
-                        Where == Home::workspace && layout.panel_apart ? layout.panel_columns : 0,
-                        layout.leading};
+    const Tile<T> stage = layout.template stage<Where>(place);
 
     for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
       fetch<Where>(group, problem.a.slice(matrix, 1), stack_of(a));

@@ -26,9 +26,13 @@ COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau) {
 }
 
 /// The same for a matrix in global memory, where writes are what costs. Its columns
-/// pass through `stage` in shared memory, and are written once.
+/// pass through `stage` in shared memory, if that has any, and are written once.
 template <Group G, class T>
-COVEY_DEVICE void triangularise_by_panels(G group, int width, Tile<T> a, T* tau, Tile<T> stage) {
+COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau, Tile<T> stage) {
+  if (stage.columns == 0) {
+    triangularise(group, width, a, tau);
+    return;
+  }
   for (int first = 0; first < a.columns; first += stage.columns) {
     const Tile<T> home = a.corner(0, first).first_columns(stage.columns);
     const Tile<T> panel = stage.first_columns(home.columns);
@@ -84,10 +88,8 @@ COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
   Extremes<Real<T>> extremes{.of_input = scale_columns(group, width, a, scalings)};
   if (pivots.order != nullptr) {
     triangularise_with_pivoting(group, width, a, tau, scalings, pivots);
-  } else if (stage.columns > 0) {
-    triangularise_by_panels(group, width, a, tau, stage);
   } else {
-    triangularise(group, width, a, tau);
+    triangularise(group, width, a, tau, stage);
   }
   group.sync();  // The last reflector has been applied before other teams unscale those columns.
   extremes.of_output = unscale_r(group, width, a, scalings);

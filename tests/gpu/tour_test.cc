@@ -63,6 +63,8 @@ TEST_EVERY_SCALAR("tour: least squares") {
     for (const double ridge : {0, 2})
       check_against_reference(a, noise<T>(a.count(), shape.rows, 1), {.ridge = ridge});
   }
+  const auto large = well_conditioned<T>(1, orders().back(), orders().back() - 5);
+  check_against_reference(large, noise<T>(1, large.rows(), 1));
   auto wide = well_conditioned<T>(2, 3, 7);
   check_against_reference(wide, noise<T>(2, 3, 8));
   check_against_reference(wide, noise<T>(2, 7, 2), {.gram = true, .ridge = 50});

@@ -1,13 +1,16 @@
 // Runs each suite on its targets, and ends on one tally.
 //
-// `--on=TEXT` keeps the targets whose name holds TEXT. Every other option is doctest's.
+// `--on=TEXT` keeps the targets whose name holds TEXT, and may be repeated. Every other
+// option is doctest's.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
 #include <iostream>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "covey/executor.h"
 #include "tests/support/target.h"
@@ -71,7 +74,9 @@ void run_suites(const Target& on, std::span<char*> arguments) {
   progress().target = &on;
   doctest::Context context(static_cast<int>(arguments.size()), arguments.data());
   context.setOption("no-intro", true);
-  if (skips) context.setOption("count", true);
+  // doctest takes this flag from a command line only.
+  constexpr std::array only_count{"--count"};
+  if (skips) context.applyCommandLine(only_count.size(), only_count.data());
   if (on.machine != Machine::gpu) context.addFilter("test-suite-exclude", "gpu");
   if (on.machine != Machine::reference) context.addFilter("test-suite-exclude", "interface");
   context.run();
@@ -86,12 +91,13 @@ const Target& target() { return *progress().target; }
 int main(int argc, char** argv) {
   using namespace covey::testing;
   const std::span arguments(argv, argc);
-  std::string_view wanted;
+  std::vector<std::string_view> wanted;
   for (const std::string_view argument : arguments) {
-    if (argument.starts_with("--on=")) wanted = argument.substr(argument.find('=') + 1);
+    if (argument.starts_with("--on=")) wanted.push_back(argument.substr(argument.find('=') + 1));
   }
   for (const Target& on : targets) {
-    if (on.name.find(wanted) != std::string_view::npos) run_suites(on, arguments);
+    const auto is_named = [&](auto text) { return on.name.find(text) != std::string_view::npos; };
+    if (wanted.empty() || std::ranges::any_of(wanted, is_named)) run_suites(on, arguments);
   }
   const auto [_, passed, failed, skipped] = progress();
   std::cout << passed << " passed, " << failed << " failed, " << skipped << " skipped\n";

@@ -26,6 +26,10 @@ struct LstsqProblem {
   View<Status> status;
 
   COVEY_HOST_DEVICE bool has_ridge() const { return ridges.rows > 0 || ridge_root > 0; }
+  /// Whether this is just the QR of [A b], for one column b.
+  bool is_plain() const {
+    return form == LstsqForm::least_squares && !has_ridge() && b.columns == 1;
+  }
 
   std::array<Argument, 6> arguments() const {
     return {{{"a", a},

@@ -40,8 +40,7 @@ struct RegisterLstsq {
   detail::LstsqProblem<T> problem;
 
   bool fits() const {
-    return problem.form == detail::LstsqForm::least_squares && !problem.has_ridge() &&
-           problem.b.columns == 1 && problem.a.rows <= Shape::rows &&
+    return problem.is_plain() && problem.a.rows <= Shape::rows &&
            problem.a.columns <= Shape::columns;
   }
 
