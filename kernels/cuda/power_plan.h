@@ -72,7 +72,7 @@ template <> struct PowerClasses<Complex<double>> : SizeClasses<
 template <class T, class Go>
 void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, const Go& go) {
   const auto n = static_cast<int>(problem.a.rows);
-  const int width = std::clamp(static_cast<int>(std::bit_floor(n / 12U)), 1, warp_size);
+  const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
   const int threads = threads_for(width * n);
   PowerLayout<T> layout{n, 0, leading_dimension<T>(n, width), width, warp_size};
   if (layout.bytes() <= card.shared_bytes) {

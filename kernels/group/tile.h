@@ -38,20 +38,7 @@ COVEY_DEVICE void in_batches(int first, int step, int end, Load load, Use use) {
     COVEY_UNROLL
     for (int b = 0; b < Batch; ++b) use(first + b * step, loaded[b]);
   }
-  if constexpr (Batch == 8) {
-    // Such long batches are for global memory, where loads one by one would each wait in turn.
-    if (first >= end) return;
-    decltype(load(0)) loaded[Batch - 1];
-    COVEY_UNROLL
-    for (int b = 0; b < Batch - 1; ++b)
-      loaded[b] = load(first + b * step < end ? first + b * step : first);
-    COVEY_UNROLL
-    for (int b = 0; b < Batch - 1; ++b) {
-      if (first + b * step < end) use(first + b * step, loaded[b]);
-    }
-  } else if constexpr (Batch > 1) {
-    in_batches<(Batch > 8 ? 8 : 1)>(first, step, end, load, use);
-  }
+  if constexpr (Batch > 1) in_batches<max(Batch / 4, 1)>(first, step, end, load, use);
 }
 
 /// One lane's share of a column: the rows `lane`, `lane + width` and so on, below `end`.

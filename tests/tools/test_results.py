@@ -67,3 +67,13 @@ def test_plot_draws_the_pictures_that_the_files_have_points_for(run, tmp_path):
     result = run("plot", text_of(OLD), text_of({"eigh/c64/4x4/1": 2000}))
     assert result.stdout == "sizes.png\nbatches.png\n"
     assert (tmp_path / "batches.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_table_marks_cells_below_their_target(run):
+    times = {"qr/f32/4x4/large": 1.25, "qr/c64/4x4/large": 2, "qr/f64/4x4/large": 1}
+    row = run("table", text_of(times).replace(",0,0.5,", ",90,0.5,")).stdout.splitlines()[-1]
+    assert row.split(" | ")[1:4] == [
+        "1.25 ns, **80** (90)†",
+        "2 ns, **50** (90) short",
+        "1 ns, **100** (90)",
+    ]
