@@ -16,7 +16,7 @@ def entry(result: Result | None) -> str:
     target = f" ({result.target:g})" if result.target else ""
     if result.speedup < result.target:
         target += "†" if result.covey_ns <= 1.5 * result.copy_ns else " short"
-    return f"{result.covey_ns:.4g} ns, **{result.speedup:.3g}**{target}"
+    return f"{result.covey_ns:,g} ns, **{result.speedup:.3g}**{target}"
 
 
 def main() -> None:
