@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "covey/covey.h"
@@ -19,7 +20,8 @@ std::vector<int> edge_orders() {
   std::vector orders{1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 49};
   if (target().effort(true, target().kernel == Kernel::automatic)) orders.push_back(65);
   if (target().effort(true, false))
-    orders.insert(orders.end(), {6, 12, 13, 24, 25, 48, 64, 96, 97, 128, 129, 256});
+    orders.insert(orders.end(),
+                  {6, 12, 13, 24, 25, 48, 64, 80, 81, 96, 97, 112, 113, 128, 129, 256});
   return orders;
 }
 
@@ -30,6 +32,15 @@ std::vector<int> some_orders() {
 template <class T>
 Batch<T> hermitian(std::int64_t count, int n) {
   return hermitian_part(noise<T>(count, n, n));
+}
+
+/// From the values of `all` that are ranked from `first` on, in roundings of its largest.
+template <class R>
+double distance_from_part(const Batch<R>& some, const Batch<R>& all, std::int64_t first) {
+  return difference(Batch(all).assign([&](auto b, auto k, auto) {
+    return first <= k && k < first + some.rows() ? some(b, k - first) : all(b, k);
+  }),
+                    all);
 }
 
 TEST_EVERY_SCALAR("eigh: all pairs are right at the edges of every size class") {
@@ -63,6 +74,27 @@ TEST_EVERY_SCALAR(
   }
 }
 
+TEST_EVERY_SCALAR("eigh: a few pairs are right on hard spectra, whatever their neighbours need") {
+  for (const int n : target().effort<std::vector<int>>({5, 8, 13, 16, 21, 42, 63, 126}, {16})) {
+    CAPTURE(n);
+    const auto a = hard_spectra<T>(n);
+    const auto all = spectrum(reference, a).values;
+    std::vector<std::int64_t> turned(a.count());
+    std::iota(turned.begin(), turned.end(), 0);
+    std::ranges::rotate(turned, turned.begin() + 1);
+    for (const Selection select : target().effort<std::vector<Selection>>(
+             {largest(1), smallest(1), largest(2), smallest(2), largest(3), smallest(4)},
+             {largest(3)})) {
+      const Spectrum<T> found = spectrum(target(), a, {{.select = select}});
+      check_spectrum(a, found);
+      CHECK(distance_from_part(found.values, all, static_cast<detail::Range>(select).first(n)) <
+            eigh_limit);
+      CHECK(identical(spectrum(target(), a.select(turned), {{.select = select}}),
+                      found.select(turned)));
+    }
+  }
+}
+
 TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
   for (const int n : target().effort(some_orders(), {3, 34})) {
     CAPTURE(n);
@@ -71,13 +103,8 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
     for (const Selection select : {largest(1), smallest(2), largest(n - 1), smallest(0)}) {
       const Spectrum<T> found = spectrum(target(), a, {{.select = select}});
       const std::int64_t first = static_cast<detail::Range>(select).first(n);
-      CHECK(found.status.all_are(Status::ok));
-      CHECK(identical(found.values, Batch(found.values).assign([&](auto b, auto k, auto) {
-        return all.values(b, first + k);
-      })));
-      CHECK(difference(found.vectors, Batch(found.vectors).assign([&](auto b, auto i, auto k) {
-              return all.vectors(b, i, first + k);
-            })) < eigh_limit);
+      check_spectrum(a, found);
+      CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
       CHECK(identical(spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values,
                       found.values));
     }
@@ -151,6 +178,7 @@ TEST_EVERY_SCALAR("eigh: any scale, down to subnormal, is accurate") {
     auto a = hermitian<T>(4, n);
     a.assign([&](auto b, auto i, auto j) { return a(b, i, j) * scales.at(b); });
     check_spectrum(a, spectrum(target(), a));
+    check_spectrum(a, spectrum(target(), a, {{.select = largest(2)}}));
   }
 }
 
@@ -171,6 +199,9 @@ TEST_EVERY_SCALAR("eigh: a bad matrix is flagged, is all NaN, and harms no other
       CHECK((found.status(b) == expected.at(b) && values_only.status(b) == expected.at(b)));
     CHECK((all_nan(found.values.select({0, 2, 3})) && all_nan(found.vectors.select({0, 2, 3}))));
     CHECK(all_nan(values_only.values.select({0, 2, 3})));
+    const Spectrum<T> top = spectrum(target(), a, {{.select = largest(1)}});
+    CHECK(identical(top.status, found.status));
+    CHECK((all_nan(top.values.select({0, 2, 3})) && all_nan(top.vectors.select({0, 2, 3}))));
     CHECK(identical(found.select({4, 1}),
                     spectrum(target(), clean.select({4, 1, 0, 0, 0})).select({0, 1})));
   }

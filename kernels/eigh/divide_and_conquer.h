@@ -2,32 +2,17 @@
 //
 // The matrix is torn into 2 x 2 blocks, which are merged level by level. Unlike the QL iteration
 // this has no serial recurrence, and unlike inverse iteration it needs no care for clusters. The
-// eigenvalues never depend on the vectors, so they are the same bits in every selection.
+// eigenvalues never depend on the vectors, so they are the same bits with them or without.
 #pragma once
 
 #include <cmath>
 
 #include "kernels/eigh/merge.h"
+#include "kernels/eigh/tridiagonal.h"
 #include "kernels/group/crew.h"
 #include "kernels/group/tile.h"
 
 namespace covey::kernels {
-
-/// The diagonal `d`, the off-diagonal `e`, and the solver's scratch, in one piece of memory that
-/// starts on 16 bytes.
-template <class R>
-struct Tridiagonal {
-  static constexpr int reals_per_row = MergeBoard<R>::reals_per_entry + 2;
-
-  int n;
-  R* d;
-  R* e;
-  MergeBoard<R> board;
-
-  /// `capacity` is even, and at least n.
-  COVEY_DEVICE Tridiagonal(R* memory, int capacity, int order)
-      : n(order), d(memory), e(memory + capacity), board(memory + 2 * capacity, capacity) {}
-};
 
 /// Room for the vectors: whole panels of rows, and a packet more to spread columns over the banks.
 template <class R>
@@ -45,11 +30,10 @@ struct alignas(min<int>(16, Rows * sizeof(R))) Panel {
 /// The eigenpair at `position` of its torn 2 x 2 block, by one Jacobi rotation.
 template <class R>
 COVEY_DEVICE Eigenpair<R> leaf(const Tridiagonal<R>& t, int position) {
-  const auto joint = [&](int k) { return 0 <= k && k < t.n - 1 ? t.e[k] : R{0}; };
   const int top = position & -2;
-  const R a = t.d[top] - std::abs(joint(top - 1));
-  const R b = joint(top);
-  const R c = top + 1 < t.n ? t.d[top + 1] - std::abs(joint(top + 1)) : 0;
+  const R a = t.d[top] - std::abs(t.joint(top - 1));
+  const R b = t.joint(top);
+  const R c = top + 1 < t.n ? t.d[top + 1] - std::abs(t.joint(top + 1)) : 0;
   const R spread = (c - a) / 2;
   const R radius2 = spread * spread + b * b;
   const R tangent = radius2 < Format<R>::least_square
@@ -85,10 +69,10 @@ COVEY_DEVICE Panel<R, Rows> mixed_panel(const Recipe<R>& recipe, const Pole<R>* 
 /// Threads beyond one for each column take further panels.
 template <int Rows, Group G, class R>
 COVEY_DEVICE void mix_vectors(Crew<G> crew, const MergeBoard<R>& board, Tile<R> z, int columns,
-                              int half) {
+                              int half, bool writes) {
   if constexpr (Rows > 2) {
     if (half < Rows) {
-      mix_vectors<Rows / 2>(crew, board, z, columns, half);
+      mix_vectors<Rows / 2>(crew, board, z, columns, half, writes);
       return;
     }
   }
@@ -101,20 +85,13 @@ COVEY_DEVICE void mix_vectors(Crew<G> crew, const MergeBoard<R>& board, Tile<R> 
   COVEY_UNROLL_BY(1)
   for (int done = 0; done < min(2 * half, z.rows); done += turns * Rows) {
     const int top = block.begin + done + turn * Rows;
-    const bool works = column < columns && turn < turns && top < block.end;
+    const bool works = writes && column < columns && turn < turns && top < block.end;
     Panel<R, Rows> panel;
     if (works) panel = mixed_panel<Rows>(recipe, board.terms, z, top, half);
     crew.sync();  // These rows of the old vectors have been read before they are overwritten.
     if (works) *reinterpret_cast<Panel<R, Rows>*>(&z(top, column)) = panel;
   }
 }
-
-template <class R>
-struct Eigenvalue {
-  R value;
-  int rank;  ///< How many come before it, in ascending order.
-  bool converged;
-};
 
 /// A matrix that holds NaN must still rank its eigenvalues in some order, since ranks are indices.
 template <Group G, class R>
@@ -127,38 +104,42 @@ COVEY_DEVICE int rank_of(Crew<G> crew, R* keys, int n, R value) {
   for (int k = 0; k < n; ++k) {
     if (precedes(keys[k], k, own, crew.rank())) ++rank;
   }
-  return rank;
+  return crew.rank() < n ? rank : Eigenvalue<R>::none;
 }
 
 /// Returns one eigenvalue to each of the first n threads, and writes the vectors of those ranked
 /// from `first` on to the `z.columns` columns of `z`. Unless there are none, `z` has room for n.
-/// The caller has a barrier before, and needs one after.
+/// A crew that `writes` nothing only goes through the motions with its warp. The caller has a
+/// barrier before, and needs one after.
 template <int PanelRows, Group G, class R>
 COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Crew<G> crew, const Tridiagonal<R>& t, int first,
-                                              Tile<R> z) {
+                                              Tile<R> z, bool writes) {
+  static_assert(MergeBoard<R>::reals_per_entry <= Tridiagonal<R>::scratch_per_row);
+  const MergeBoard<R> board(t.scratch, t.capacity);
   const bool present = crew.rank() < t.n;
   const bool wants_vectors = z.columns > 0;
   Eigenpair<R> pair{};
   if (present) pair = leaf(t, crew.rank());
-  if (present && wants_vectors) {
+  if (present && wants_vectors && writes) {
     *reinterpret_cast<Panel<R, 2>*>(&z(crew.rank() & -2, crew.rank())) = {pair.first, pair.last};
   }
 
-  Eigenvalue<R> own{0, 0, true};
+  Eigenvalue<R> own;
   // Even a single leaf goes through one level, which puts its vectors in order.
   COVEY_UNROLL_BY(1)
   for (int half = 2;; half *= 2) {
     const bool is_top = 2 * half >= t.n;
-    Merge merge(crew, t.board, t.e, t.n, half, pair);
+    Merge merge(crew, board, t.e, t.n, half, pair);
     own.value = pair.value = merge.solve(pair.value, own.converged);
-    if (is_top) own.rank = rank_of(crew, t.board.keys, t.n, own.value);
+    if (is_top) own.rank = rank_of(crew, board.keys, t.n, own.value);
     if (is_top && !wants_vectors) return own;
 
     const Recipe<R> recipe = merge.mix(pair);
     const int column = is_top ? own.rank - first : crew.rank();
-    if (present && column >= 0) t.board.recipes[column] = recipe;
+    if (present && column >= 0) board.recipes[column] = recipe;
     crew.sync();  // The recipes are written before they are read, and the ends read before reuse.
-    if (wants_vectors) mix_vectors<PanelRows>(crew, t.board, z, is_top ? z.columns : t.n, half);
+    if (wants_vectors)
+      mix_vectors<PanelRows>(crew, board, z, is_top ? z.columns : t.n, half, writes);
     if (is_top) return own;
   }
 }

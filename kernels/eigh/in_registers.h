@@ -78,8 +78,7 @@ class RegisterReduction {
 
   COVEY_DEVICE Tridiagonal<R> tridiagonalise() {
     const Tridiagonal<R> t(reinterpret_cast<R*>(memory_ + Layout::tridiagonal), Shape::rows, n_);
-    // The board is idle until the tridiagonal matrix is solved.
-    T* const image = reinterpret_cast<T*>(t.board.recipes);
+    T* const image = reinterpret_cast<T*>(t.scratch);
     crew_.sync();  // The tile has been read before reflectors overwrite it.
     a_.for_each_column(0, [&](int phase) {
       const int top = phase * Shape::column_lanes;

@@ -14,11 +14,32 @@
 #include "covey/detail/eigh_problem.h"
 #include "covey/status.h"
 #include "kernels/eigh/divide_and_conquer.h"
+#include "kernels/eigh/few_pairs.h"
 #include "kernels/eigh/pencil.h"
 #include "kernels/group/crew.h"
 #include "kernels/math/phase.h"
 
 namespace covey::kernels {
+
+/// Returns at least the `count` eigenvalues ranked from `first` on, each to one thread, and writes
+/// their vectors to `z` if it has columns. The caller has a barrier before, and needs one after.
+template <int PanelRows, Group G, class R>
+COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Crew<G> crew, const Tridiagonal<R>& t, int first,
+                                             int count, Tile<R> z) {
+  const bool are_few = FewPairs<G, R>::suits(count, t.n);
+  Eigenvalue<R> own;
+  bool solved = false;
+  if (are_few) {
+    FewPairs<G, R> pairs(crew, t, count);
+    own = pairs.find_values(first);
+    solved = z.columns == 0 || pairs.find_vectors(z);
+    if (crew.warp().all(solved)) return own;
+    crew.sync();  // The scratch and the vectors have been read before they are overwritten.
+  }
+  const Eigenvalue<R> of_all = divide_and_conquer<PanelRows>(crew, t, first, z, !solved);
+  own.converged = solved || of_all.converged;
+  return are_few ? own : of_all;
+}
 
 /// Reflectors leave rounding errors in a dead sensor's entry of a unit vector. As the reference,
 /// it would give the vector a random phase.
@@ -58,6 +79,7 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
                                      bool in_batch) {
   using R = Real<T>;
   const auto n = static_cast<int>(problem.a.rows);
+  const auto count = static_cast<int>(problem.eigenvalues.rows);
   const auto vector_count = static_cast<int>(problem.eigenvectors.columns);
   const bool generalized = problem.is_generalized();
   Status status = Status::ok;
@@ -73,12 +95,12 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
   const Magnitude size = reduction.scale();
   flag(!is_finite<R>(size), generalized ? Status::overflow : Status::non_finite);
   const Tridiagonal<R> tridiagonal = reduction.tridiagonalise();
-  crew.sync();  // The tridiagonal matrix is whole before the leaves read it.
-  const Eigenvalue<R> own = divide_and_conquer<Reduction::panel_rows>(
-      crew, tridiagonal, problem.first, reduction.real_vectors(vector_count));
+  crew.sync();  // The tridiagonal matrix is whole before other threads read it.
+  const Eigenvalue<R> own = solve_tridiagonal<Reduction::panel_rows>(
+      crew, tridiagonal, problem.first, count, reduction.real_vectors(vector_count));
   const R value = std::ldexp(own.value, pencil.exponent_of_values() - Scaling<R>(size).shift());
   const int place = own.rank - problem.first;
-  const bool selected = crew.rank() < n && 0 <= place && place < problem.eigenvalues.rows;
+  const bool selected = 0 <= place && place < count;
 
   Tile<T> v{};
   Magnitude vector_size = magnitude(R{1});

@@ -38,15 +38,16 @@ struct Format<double> {
 /// Inf and NaN on top, so that one integer maximum finds the scale and any bad entry.
 using Magnitude = std::uint32_t;
 
+COVEY_DEVICE std::uint32_t leading_bits(float x) { return bit_cast<std::uint32_t>(x); }
+COVEY_DEVICE std::uint32_t leading_bits(double x) { return bit_cast<std::uint64_t>(x) >> 32; }
+
 template <class T>
 COVEY_DEVICE Magnitude magnitude(T x) {
   constexpr Magnitude all_but_sign = 0x7fffffff;
   if constexpr (is_complex<T>) {
     return max(magnitude(x.re), magnitude(x.im));
-  } else if constexpr (sizeof(T) == sizeof(Magnitude)) {
-    return bit_cast<Magnitude>(x) & all_but_sign;
   } else {
-    return static_cast<Magnitude>(bit_cast<std::uint64_t>(x) >> 32) & all_but_sign;
+    return leading_bits(x) & all_but_sign;
   }
 }
 

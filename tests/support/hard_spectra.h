@@ -66,6 +66,9 @@ std::vector<Entry> hard_tridiagonals(int n) {
       // Equal blocks, glued weakly, have equal poles that do not deflate.
       tridiagonal([](int i) { return std::abs(i % 4 - 1.5); },
                   [](int j) { return j % 4 == 3 ? std::sqrt(eps<T>) : 1; }),
+      // Wilkinson's, glued, have vectors that are spread over distant rows.
+      tridiagonal([](int i) { return std::abs(i % 21 - 10); },
+                  [](int j) { return j % 21 == 20 ? 8 * eps<T> : 1; }),
       tridiagonal([](int) { return 1; }, [](int) { return 20 * eps<T>; }),
       tridiagonal([](int) { return 0; }, [](int j) { return j % 2 == 0 ? 1 : Limits<T>::min(); }),
       tridiagonal([](int) { return 0; },
