@@ -17,7 +17,7 @@ TEST_SUITE_BEGIN("contract");
 std::vector<int> edge_sizes() {
   std::vector sizes{1, 2, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 128, 129};
   if (target().effort(true, false))
-    sizes.insert(sizes.end(), {6, 7, 12, 13, 24, 25, 48, 49, 96, 97});
+    sizes.insert(sizes.end(), {6, 7, 12, 13, 24, 25, 48, 49, 96, 97, 112, 113});
   return sizes;
 }
 

@@ -20,7 +20,8 @@ std::vector<Extents> edge_shapes() {
   if (target().effort(true, target().kernel == Kernel::automatic)) shapes.push_back({128, 128});
   if (target().effort(true, false)) {
     shapes.insert(shapes.end(), {{240, 66}, {52, 127}, {256, 256}, {1200, 30}});
-    for (const int n : {6, 12, 13, 24, 25, 48, 49, 65, 96, 97, 129}) shapes.push_back({n, n});
+    for (const int n : {6, 12, 13, 24, 25, 48, 49, 65, 96, 97, 112, 113, 129})
+      shapes.push_back({n, n});
   }
   return shapes;
 }

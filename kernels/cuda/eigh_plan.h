@@ -25,12 +25,14 @@ template <> struct EighClasses<float> : SizeClasses<
     Tiling< 32,   32,        2,        16,           96>,
     Tiling< 48,   48,        4,        16,           96>,
     Tiling< 64,   64,        4,        16,          128>,
+    Tiling< 80,   80,        8,        16,          128>,
     Tiling< 96,   96,        8,        16,          168>,
     Tiling<128,  128,        8,        16,          255>> {};
 
 template <> struct EighClasses<Complex<float>> : SizeClasses<
     Tiling<  4,    4,        1,         4,           64>,
     Tiling<  8,    8,        2,         4,           64>,
+    Tiling< 12,   12,        4,         4,           64>,
     Tiling< 16,   16,        2,         8,           96>,
     Tiling< 24,   24,        4,         8,           96>,
     Tiling< 32,   32,        4,         8,          128>,
@@ -42,20 +44,26 @@ template <> struct EighClasses<Complex<float>> : SizeClasses<
 template <> struct EighClasses<double> : SizeClasses<
     Tiling<  4,    4,        1,         4,           80>,
     Tiling<  8,    8,        2,         4,           80>,
+    Tiling< 12,   12,        4,         4,           96>,
     Tiling< 16,   16,        2,         8,          112>,
+    Tiling< 24,   24,        4,         8,           96>,
     Tiling< 32,   32,        4,         8,          168>,
     Tiling< 48,   48,        4,        16,          168>,
     Tiling< 64,   64,        4,        16,          255>,
+    Tiling< 80,   80,        8,        16,          255>,
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct EighClasses<Complex<double>> : SizeClasses<
     Tiling<  4,    4,        1,         4,           96>,
     Tiling<  8,    8,        2,         4,          112>,
+    Tiling< 12,   12,        4,         4,           96>,
     Tiling< 16,   16,        4,         4,          168>,
+    Tiling< 24,   24,        4,         8,          128>,
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 48,   48,        4,        16,          255>,
     Tiling< 64,   64,        8,        16,          255>,
-    Tiling< 96,   96,        8,        32,          255>> {};
+    Tiling< 96,   96,        8,        32,          255>,
+    Tiling<112,  112,       16,        16,          255>> {};
 // clang-format on
 
 template <class T, class Go>

@@ -66,7 +66,9 @@ template <> struct PowerClasses<Complex<double>> : SizeClasses<
     Tiling< 32,   32,        4,         8,          255>,
     Tiling< 48,   48,        4,        16,          255>,
     Tiling< 64,   64,        8,        16,          255>,
-    Tiling< 96,   96,        8,        32,          255>> {};
+    Tiling< 96,   96,        8,        32,          255>,
+    Tiling<112,  112,       16,        16,          255>,
+    Tiling<128,  128,       16,        16,          255>> {};
 // clang-format on
 
 template <class T, class Go>

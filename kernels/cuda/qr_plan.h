@@ -78,7 +78,8 @@ template <> struct QrClasses<Complex<double>> : SizeClasses<
     Tiling< 48,   48,        4,        16,          255>,
     Tiling< 64,   64,        8,        16,          255>,
     Tiling<256,   32,       32,         8,          255>,
-    Tiling< 96,   96,        8,        32,          255>> {};
+    Tiling< 96,   96,        8,        32,          255>,
+    Tiling<112,  112,       16,        16,          255>> {};
 // clang-format on
 
 /// The lanes per column in the block tier: enough to give each `rows_per_lane`, and to fill a warp.

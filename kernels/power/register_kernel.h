@@ -11,17 +11,14 @@ namespace covey::kernels {
 
 /// The fragments hold A's transpose, so that the lanes which sum one entry of z share a warp.
 /// Each such team keeps a whole copy of x and z, and folds over them with no barrier.
-template <Group G, class T, class Shape, class Stage>
+template <Group G, class T, class Shape>
 class RegisterSystem {
   using Part = Fragment<T, Shape>;
 
  public:
-  COVEY_DEVICE RegisterSystem(G group, const Stage& stage, const View<const T>& a)
-      : group_(group), stage_(stage), a_(group.rank()) {
-    stage.pad(group, a);
-    stage.load(group, a.transposed());
-    a_.load(stage.tile());
-  }
+  /// `vectors` is shared memory for two, which take turns to carry z.
+  COVEY_DEVICE RegisterSystem(G group, const Part& transpose, T* vectors)
+      : group_(group), vectors_(vectors), a_(transpose) {}
 
   template <class V, class Step, class Combine>
   COVEY_DEVICE V fold_matrix(Step step, Combine combine) const {
@@ -50,7 +47,7 @@ class RegisterSystem {
   COVEY_DEVICE void multiply() {
     // A slow thread may still be reading the last z, but none the one before.
     turn_ ^= 1;
-    T* const z = stage_.vector(turn_);
+    T* const z = vectors_ + turn_ * Shape::rows;
     T dots[Part::column_slots];
     a_.for_each_column(0, [&](int c) {
       T dot = 0;
@@ -69,7 +66,7 @@ class RegisterSystem {
 
  private:
   G group_;
-  Stage stage_;
+  T* vectors_;
   Part a_;
   typename Part::Column x_{};
   typename Part::Column z_{};
@@ -79,19 +76,37 @@ class RegisterSystem {
 template <class T, class Shape>
 struct RegisterPower {
   static_assert(Shape::rows == Shape::columns);
-  using Stage = Staging<T, Shape, 2>;  // Its two vectors take turns to carry z.
+  using Stage = Staging<T, Shape, 2>;
   static constexpr int registers = Shape::registers;
   static constexpr bool one_warp = Shape::threads == warp_size;
+  /// A matrix that all but fills a multiprocessor's 256 KiB of registers goes straight to them.
+  /// What they cannot hold then spills to an L1 cache of which no tile has taken a share.
+  static constexpr bool is_staged = Stage::bytes < std::size_t{192} * 1024;
 
   detail::PowerProblem<T> problem;
 
   bool fits() const { return problem.a.rows <= Shape::rows; }
-  Launch launch() const { return Stage::launch(problem.a.batch); }
+
+  Launch launch() const {
+    Launch launch = Stage::launch(problem.a.batch);
+    if (!is_staged) launch.shared_bytes = 2 * Shape::rows * sizeof(T);
+    return launch;
+  }
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const Place& place) const {
     const Stage stage(group.rank(), place, problem.a.batch);
-    RegisterSystem<G, T, Shape, Stage> system(group, stage, problem.a);
+    Fragment<T, Shape> transpose(group.rank());
+    if constexpr (is_staged) {
+      stage.pad(group, problem.a);
+      stage.load(group, problem.a.transposed());
+      transpose.load(stage.tile());
+    } else {
+      const auto n = static_cast<int>(problem.a.rows);
+      transpose.assign(
+          [&](int j, int i) { return max(i, j) < n ? problem.a(stage.matrix(), i, j) : T{0}; });
+    }
+    RegisterSystem system(group, transpose, is_staged ? stage.vector(0) : stage.tile());
     power_iteration(group, system, problem, stage.matrix(), stage.in_batch());
   }
 };
