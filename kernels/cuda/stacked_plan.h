@@ -1,4 +1,4 @@
-// What the plans of the operations on the stacked QR share. Their size classes are QR's.
+// The block tier's launch, for every operation on the stacked QR.
 #pragma once
 
 #include <algorithm>

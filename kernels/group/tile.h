@@ -15,6 +15,7 @@ struct Tile {
 
   COVEY_DEVICE T* column(int j) const { return data + j * leading; }
   COVEY_DEVICE T& operator()(int i, int j) const { return column(j)[i]; }
+  COVEY_DEVICE Real<T> diagonal(int k) const { return real(column(k)[k]); }
   COVEY_DEVICE Tile first_columns(int most) const {
     return {data, rows, min(most, columns), leading};
   }
@@ -85,6 +86,7 @@ struct Team {
   bool has_column;
 
   COVEY_DEVICE bool owns(int i) const { return has_column && (i & (width - 1)) == lane; }
+  COVEY_DEVICE Share share(int rows) const { return {lane, width, has_column ? rows : 0}; }
 
   template <class Visit>
   COVEY_DEVICE void for_each_own(int begin, int end, Visit visit) const {

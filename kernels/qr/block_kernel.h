@@ -42,7 +42,8 @@ struct QrLayout {
                         : memory_at<Where, T>(place) + leading * columns;
     return {data, rows, panel_columns, leading};
   }
-  /// The panel if it is apart, or else no columns.
+  /// The panel if it is apart, or else no columns. Unlike `panel`, it is known when compiling to
+  /// lie in shared memory, which makes its loads quicker.
   template <Home Where>
   COVEY_DEVICE Tile<T> stage(const Place& place) const {
     return {memory_at<Home::shared, T>(place), rows,

@@ -13,6 +13,7 @@
 #include "kernels/qr/block_kernel.h"
 #include "kernels/qr/in_memory.h"
 #include "kernels/qr/outcome.h"
+#include "kernels/qr/triangle.h"
 
 namespace covey::kernels {
 
@@ -43,9 +44,10 @@ struct BlockLstsq {
                     layout.template stage<Where>(place));
       group.sync();  // R is whole before other threads read it, and the panel is free for x.
 
-      extremes.deficient = has_dependent_column(group, a.first_columns(n));
-      if (solvers.has_column) substitute_back(group.warp(), solvers, a, x);
-      const R residual = a.rows > n ? std::abs(real(a(n, n))) * scalings[n].inverse() : 0;
+      extremes.deficient = has_dependent_column(group, layout.width, a, a.rows, n);
+      solvers.for_each_own(0, n, [&](int i) { x[i] = a(i, n); });
+      if (solvers.has_column) substitute<false>(group, solvers, a, n, x);
+      const R residual = a.rows > n ? std::abs(a.diagonal(n)) * scalings[n].inverse() : 0;
       extremes.of_output = magnitude(residual);
       solvers.for_each_own(0, n, [&](int i) {
         x[i] = times_power_of_two(x[i], scalings[i].shift() - scalings[n].shift());
@@ -61,34 +63,6 @@ struct BlockLstsq {
         problem.status(matrix) = status;
       }
       group.sync();  // R and x have been read before the next matrix overwrites them.
-    }
-  }
-
- private:
-  /// Among this thread's columns. Reflectors keep norms, so R's column has that of A's.
-  template <Group G>
-  COVEY_DEVICE bool has_dependent_column(G group, Tile<T> r) const {
-    bool found = false;
-    for_each_column(group, layout.width, r.rows, r.columns, [&](int j, Share share) {
-      share.end = min(share.end, j + 1);
-      R norm2 = 0;
-      share.for_each_row(0, [&](int i) { norm2 = add_abs2(norm2, r(i, j)); });
-      norm2 = team_sum(group, share.width, norm2);
-      found = found || (share.leads() && is_dependent(real(r(j, j)), norm2, r.rows));
-    });
-    return found;
-  }
-
-  /// Solves with the last column of `r`. Each entry of x stays with its lane, so there is no
-  /// barrier.
-  template <Group W>
-  COVEY_DEVICE static void substitute_back(W warp, Team solvers, Tile<T> r, T* x) {
-    const int n = r.columns - 1;
-    solvers.for_each_own(0, n, [&](int i) { x[i] = r(i, n); });
-    for (int k = n - 1; k >= 0; --k) {
-      if (solvers.owns(k)) x[k] = x[k] * reciprocal(real(r(k, k)));
-      const T solved = warp.broadcast(warp_size, solvers.owns(k) ? x[k] : T{0}, k % warp_size);
-      solvers.for_each_own(0, k, [&](int i) { x[i] = add_product(x[i], r(i, k), -solved); });
     }
   }
 };

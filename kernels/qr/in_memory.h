@@ -47,17 +47,24 @@ COVEY_DEVICE void triangularise(G group, int width, Tile<T> a, T* tau, Tile<T> s
   }
 }
 
+/// Scales a team's column, and returns the magnitude that it had. `size` is that of this thread's
+/// entries of it that lie elsewhere.
+template <Group G, class T>
+COVEY_DEVICE Magnitude scale_column(G group, Share share, T* x, Magnitude size = 0) {
+  share.for_each_row(0, [&](int i) { size = max(size, magnitude(x[i])); });
+  size = group.warp().reduce(share.width, size, Max{});
+  const Real<T> factor = column_scaling<Real<T>>(size).factor();
+  share.set_rows(0, x, [&](int i) { return x[i] * factor; });
+  return size;
+}
+
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest magnitude seen.
 template <Group G, class T>
 COVEY_DEVICE Magnitude scale_columns(G group, int width, Tile<T> a, Scaling<Real<T>>* scalings) {
   Magnitude largest = 0;
   for_each_column(group, width, a.rows, a.columns, [&](int j, Share share) {
-    Magnitude size = 0;
-    share.for_each_row(0, [&](int i) { size = max(size, magnitude(a(i, j))); });
-    size = group.warp().reduce(width, size, Max{});
-    const auto scaling = column_scaling<Real<T>>(size);
-    share.set_rows(0, a.column(j), [&](int i) { return a(i, j) * scaling.factor(); });
-    if (share.leads()) scalings[j] = scaling;
+    const Magnitude size = scale_column(group, share, a.column(j));
+    if (share.leads()) scalings[j] = column_scaling<Real<T>>(size);
     largest = max(largest, size);
   });
   return largest;

@@ -1,8 +1,8 @@
 // QR of a triangle stacked on dense rows: [top; rows] = Q [R; 0].
 //
 // Reflector k has its head in row k of the triangle and its tail in all the dense rows, so the
-// triangle's zeros cost nothing. With sqrt(ridge) I on top, even of zero, this factors every
-// least-squares problem. With an earlier R on top it is an update, at n^2 per row.
+// triangle's zeros cost nothing. With sqrt(ridge) I on top, even of zero, this serves the Gram
+// solve and all but plain least squares. With an earlier R on top it is an update, at n^2 per row.
 #pragma once
 
 #include "kernels/group/group.h"

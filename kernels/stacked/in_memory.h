@@ -3,7 +3,7 @@
 
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
-#include "kernels/qr/outcome.h"
+#include "kernels/qr/in_memory.h"
 #include "kernels/stacked/factors.h"
 
 namespace covey::kernels {
@@ -16,12 +16,10 @@ COVEY_DEVICE Magnitude factor_stacked(G group, int width, const Top& top,
   const Tile<T> a = f.tails;
   Magnitude largest = 0;
   for_each_team(group, width, a.columns, [&](int j, Team team) {
-    Magnitude size = top.measure(f, team, j);
-    team.for_each_own(0, a.rows, [&](int i) { size = max(size, magnitude(a(i, j))); });
-    size = group.warp().reduce(width, size, Max{});
+    const Magnitude size =
+        scale_column(group, team.share(a.rows), a.column(j), top.measure(f, team, j));
     const auto scaling = column_scaling<Real<T>>(size);
     top.scale(f, team, j, scaling.factor());
-    team.for_each_own(0, a.rows, [&](int i) { a(i, j) = a(i, j) * scaling.factor(); });
     if (team.owns(0)) f.scalings[j] = scaling;
     largest = max(largest, size);
   });

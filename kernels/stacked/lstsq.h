@@ -14,6 +14,7 @@
 #include "kernels/group/crew.h"
 #include "kernels/group/transfer.h"
 #include "kernels/qr/outcome.h"
+#include "kernels/qr/triangle.h"
 #include "kernels/stacked/factors.h"
 #include "kernels/stacked/right_hand_side.h"
 
@@ -85,7 +86,8 @@ struct LstsqJob {
       if (in_batch) store(crew, Stack<T>{panel + offset, scratch.leading}, x);
     }
 
-    extremes.deficient = has_deficient_column(crew);
+    extremes.deficient = has_dependent_column(crew, 1, f, f.tails.rows, f.tails.columns) ||
+                         (f.tails.rows < f.tails.columns && ridge_root == 0);
     const Status status = extremes.status(crew, crew.size());
     crew.sync();  // The solutions are stored before other threads overwrite them with NaN.
     if (!in_batch) return;
@@ -104,13 +106,13 @@ struct LstsqJob {
     if (tall) {
       b.apply_q_adjoint();
     } else {
-      b.solve_r_adjoint();
+      b.template solve_r<true>();
     }
     if (problem.form == Form::gram) b.regain_headroom();
     if (wide) {
       b.clear(b.bottom());
     } else {
-      b.solve_r();
+      b.template solve_r<false>();
     }
     // What is left below includes the ridge's share. Going back separates that from Ax - b.
     if (wide || (tall && problem.has_ridge())) b.apply_q(wide);
@@ -120,19 +122,6 @@ struct LstsqJob {
     extremes.of_output = max(
         extremes.of_output, max(magnitude(residual), b.unscale(wide ? b.bottom() : b.top(), wide)));
     return residual;
-  }
-
-  /// Of this thread's columns. Reflectors keep norms, so R's column has that of the stack's.
-  template <Group G>
-  COVEY_DEVICE bool has_deficient_column(Crew<G> crew) const {
-    bool deficient = f.tails.rows < f.tails.columns && ridge_root == 0;
-    for (int k = crew.rank(); k < f.tails.columns; k += crew.size()) {
-      R norm2 = abs2(f.diagonal(k));
-      COVEY_UNROLL_BY(4)
-      for (int i = 0; i < k; ++i) norm2 = add_abs2(norm2, f(i, k));
-      deficient = deficient || is_dependent(f.diagonal(k), norm2, f.tails.rows);
-    }
-    return deficient;
   }
 
   /// This matrix's panel of columns from `first` on.

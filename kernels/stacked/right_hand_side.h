@@ -6,8 +6,8 @@
 
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
-#include "kernels/math/roots.h"
 #include "kernels/math/scaling.h"
+#include "kernels/qr/triangle.h"
 #include "kernels/stacked/factors.h"
 
 namespace covey::kernels {
@@ -97,14 +97,10 @@ class RightHandSide {
     }
   }
 
-  /// top = R^-1 top.
+  /// top = R^-1 top, or R^-H top.
+  template <bool Adjoint>
   COVEY_DEVICE void solve_r() const {
-    for (int k = n_ - 1; k >= 0; --k) eliminate(k, k + 1, n_, [&](int j) { return f_(k, j); });
-  }
-
-  /// top = R^-H top.
-  COVEY_DEVICE void solve_r_adjoint() const {
-    for (int k = 0; k < n_; ++k) eliminate(k, 0, k, [&](int i) { return conj(f_(i, k)); });
+    substitute<Adjoint>(group_, team_, f_, n_, top_);
   }
 
  private:
@@ -115,16 +111,6 @@ class RightHandSide {
 
   COVEY_DEVICE int row_shift(Part part, int i) const {
     return part.is_top ? f_.scalings[i].shift() : 0;
-  }
-
-  /// Solves for entry k, given those from `begin` to `end`.
-  template <class Coefficient>
-  COVEY_DEVICE void eliminate(int k, int begin, int end, Coefficient coefficient) const {
-    T known = 0;
-    team_.for_each_own(begin, end,
-                       [&](int i) { known = add_product(known, coefficient(i), top_[i]); });
-    known = team_sum(group_, team_.width, known);
-    if (team_.owns(k)) top_[k] = (top_[k] - known) * reciprocal(f_.diagonal(k));
   }
 
   G group_;

@@ -23,6 +23,7 @@ struct UpdateJob {
 
   static std::int64_t right_hand_sides(const Problem& /*problem*/) { return 0; }
 
+  /// It needs none.
   struct Scratch {
     Scratch(const Problem& /*problem*/, int /*lanes*/, int /*panel_columns*/) {}
     int entries = 0;

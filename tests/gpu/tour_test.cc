@@ -17,7 +17,7 @@ TEST_SUITE_BEGIN("gpu");
 /// One order in each size class, and one beyond. The block tier has no classes.
 std::vector<int> orders() {
   if (target().kernel == Kernel::block) return {3, 35};
-  return {2, 3, 6, 8, 11, 15, 23, 31, 33, 64, 66, 97, 130};
+  return {2, 3, 6, 8, 11, 15, 23, 31, 33, 64, 66, 81, 97, 113, 130};
 }
 
 /// The small sizes fill one warp and part of the next.
@@ -52,6 +52,11 @@ TEST_EVERY_SCALAR("tour: the other forms of qr") {
   check_pivoted_factors(a, factor(target(), a, Form::complete, Layout::row_major, {true, true}));
   Packed<T> packed = factor_in_place(target(), a);
   CHECK(difference(formed_q(target(), packed, 9).x, packed.unpacked().q) < qr_limit);
+  for (const int rows : {35, 260}) {
+    const Packed<T> q = factor_in_place(target(), noise<T>(1, rows, 3));
+    const auto c = noise<T>(1, rows, 2);
+    CHECK(difference(times_q(target(), q, times_q(target(), q, c, true).x, false).x, c) < qr_limit);
+  }
   packed.tau(1, 2) = Limits<T>::quiet_NaN();
   CHECK(times_q(target(), packed, noise<T>(2, 35, 300), true).status(1) == Status::non_finite);
 }
@@ -100,9 +105,14 @@ TEST_EVERY_SCALAR("tour: eigh") {
     CAPTURE(n);
     const auto a = hermitian_part(noise<T>(count_for(n), n, n));
     check_spectrum(a, spectrum(target(), a));
+    check_spectrum(a, spectrum(target(), a, {{.select = largest(1)}}));
     if (n > 35) continue;
     const auto b = positive_definite<T>(a.count(), n);
     check_pencil(a, b, spectrum(target(), a, {{.select = largest(2)}, b}));
+  }
+  for (const int n : {9, 35}) {
+    const auto clusters = hard_spectra<T>(n).select({2, 3, 6});
+    check_spectrum(clusters, spectrum(target(), clusters, {{.select = smallest(2)}}));
   }
   auto bad = hard_spectra<T>(7);
   bad(1, 2, 2) = Limits<T>::quiet_NaN();
