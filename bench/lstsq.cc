@@ -69,13 +69,15 @@ class LstsqTrial : public Trial {
   /// Random square matrices are ill-conditioned, and a few in a million singular to working
   /// precision. So the check is that x solves normal equations within rounding of the given ones.
   void verify(std::uint64_t /*seed*/) override {
-    require(status_.count(Status::ok) + status_.count(Status::rank_deficient) == a_.batch(),
+    const std::vector<Status> all = status_.download();
+    const std::int64_t solved = std::ranges::count(all, Status::ok);
+    require(solved + std::ranges::count(all, Status::rank_deficient) == a_.batch(),
             "a status is neither ok nor rank_deficient");
+    require(2 * solved > a_.batch(), "most matrices are rank_deficient");
     const auto as = a_.sample();
     const auto bs = b_.sample();
     const auto xs = x_.sample();
     const auto status = status_.sample();
-    require(2 * status_.count(Status::ok) > a_.batch(), "most matrices are rank_deficient");
     for (std::int64_t i = 0; i < as.count(); ++i) {
       if (status(i) != Status::ok) continue;
       const auto a = as.select({i});

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "bench/cell.h"
 #include "bench/device.h"
@@ -50,7 +51,7 @@ class Matrices {
 
   /// The first matrix, the last, and some at even steps between.
   testing::Batch<T> sample() const {
-    const std::int64_t count = std::min<std::int64_t>(batch(), 4);
+    const std::int64_t count = std::min<std::int64_t>(batch(), 8);
     const bool by_rows = view_.row_stride > 1;
     testing::Batch<T> host(count, view_.rows, view_.columns,
                            by_rows ? testing::Layout::row_major : testing::Layout::column_major);
@@ -62,8 +63,10 @@ class Matrices {
     return host;
   }
 
-  std::int64_t count(T value) const { return std::ranges::count(memory_.download(), value); }
-  bool all_are(T value) const { return count(value) == std::ssize(memory_); }
+  std::vector<T> download() const { return memory_.download(); }
+  bool all_are(T value) const {
+    return std::ranges::count(download(), value) == std::ssize(memory_);
+  }
 
  private:
   DeviceBuffer<T> memory_;

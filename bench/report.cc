@@ -14,10 +14,16 @@ namespace {
 constexpr std::array figures{"covey_ns", "baseline_ns", "copy_ns",
                              "speedup",  "target",      "ceiling_share"};
 
+const char* verdict(const benchmark::UserCounters& counters) {
+  const auto of = [&](const char* name) { return counters.at(name).value; };
+  if (of("target") == 0) return "";
+  if (of("speedup") >= of("target")) return "reached";
+  // A cell that runs at nearly the speed of a copy has no more to give.
+  return of("covey_ns") <= 1.5 * of("copy_ns") ? "near copy" : "short";
+}
+
 void print(const benchmark::UserCounters& counters) {
   const auto of = [&](const char* name) { return counters.at(name).value; };
-  // A cell that runs at nearly the speed of a copy has no more to give.
-  const bool is_short = of("speedup") < of("target") && of("covey_ns") > 1.5 * of("copy_ns");
   std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"), of("copy_ns"),
               of("speedup"));
   if (of("target") > 0) {
@@ -25,7 +31,7 @@ void print(const benchmark::UserCounters& counters) {
   } else {
     std::printf("%7s", "");
   }
-  std::printf(" %7.0f%%%s\n", 100 * of("ceiling_share"), is_short ? "  short" : "");
+  std::printf(" %7.0f%%  %s\n", 100 * of("ceiling_share"), verdict(counters));
 }
 
 }  // namespace
@@ -40,7 +46,7 @@ Report::Report(std::size_t cells, std::string card, const std::filesystem::path&
   file_.precision(4);
   file_ << "cell,matrices";
   for (const char* figure : figures) file_ << ',' << figure;
-  file_ << ",card\n";
+  file_ << ",verdict,card\n";
 }
 
 bool Report::ReportContext(const Context& /*context*/) {
@@ -66,7 +72,7 @@ void Report::ReportRuns(const std::vector<Run>& runs) {
 void Report::write(const std::string& cell, const benchmark::UserCounters& counters) {
   file_ << cell << ',' << static_cast<std::int64_t>(counters.at("matrices").value);
   for (const char* figure : figures) file_ << ',' << counters.at(figure).value;
-  file_ << ',' << card_ << '\n' << std::flush;
+  file_ << ',' << verdict(counters) << ',' << card_ << '\n' << std::flush;
 }
 
 }  // namespace covey::bench

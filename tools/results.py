@@ -40,6 +40,7 @@ class Result(NamedTuple):
     copy_ns: float
     target: float
     ceiling_share: float
+    verdict: str
     card: str
 
     @property
@@ -64,9 +65,10 @@ def read(path: Path) -> dict[Cell, Result]:
 
 def _parse(row: dict[str, str], line: int) -> tuple[Cell, Result]:
     try:
-        covey, baseline, copy, target, share = (float(row[name]) for name in Result._fields[:-1])
+        covey, baseline, copy, target, share = (float(row[name]) for name in Result._fields[:-2])
         if not (covey > 0 and baseline > 0):
             raise ValueError("a time is not positive")
-        return Cell.named(row["cell"]), Result(covey, baseline, copy, target, share, row["card"])
+        result = Result(covey, baseline, copy, target, share, row["verdict"], row["card"])
+        return Cell.named(row["cell"]), result
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error

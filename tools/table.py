@@ -14,8 +14,7 @@ def entry(result: Result | None) -> str:
     if result is None:
         return ""
     target = f" ({result.target:g})" if result.target else ""
-    if result.speedup < result.target:
-        target += "†" if result.covey_ns <= 1.5 * result.copy_ns else " short"
+    target += {"near copy": "†", "short": " short"}.get(result.verdict, "")
     return f"{result.covey_ns:,g} ns, **{result.speedup:.3g}**{target}"
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 TOOLS = Path(__file__).parents[2] / "tools"
-HEADER = "cell,matrices,covey_ns,baseline_ns,copy_ns,speedup,target,ceiling_share,card"
+HEADER = "cell,matrices,covey_ns,baseline_ns,copy_ns,speedup,target,ceiling_share,verdict,card"
 
 
 def text_of(times, card="H100"):
-    rows = [f"{cell},9,{ns},100,1,{100 / ns},0,0.5,{card}" for cell, ns in times.items()]
+    rows = [f"{cell},9,{ns},100,1,{100 / ns},0,0.5,,{card}" for cell, ns in times.items()]
     return "\n".join([HEADER, *rows, ""])
 
 
@@ -70,8 +70,10 @@ def test_plot_draws_the_pictures_that_the_files_have_points_for(run, tmp_path):
 
 
 def test_the_table_marks_cells_below_their_target(run):
-    times = {"qr/f32/4x4/large": 1.25, "qr/c64/4x4/large": 2, "qr/f64/4x4/large": 1}
-    row = run("table", text_of(times).replace(",0,0.5,", ",90,0.5,")).stdout.splitlines()[-1]
+    text = text_of({"qr/f32/4x4/large": 1.25, "qr/c64/4x4/large": 2, "qr/f64/4x4/large": 1})
+    for verdict in ("near copy", "short", "reached"):
+        text = text.replace(",0,0.5,,", f",90,0.5,{verdict},", 1)
+    row = run("table", text).stdout.splitlines()[-1]
     assert row.split(" | ")[1:4] == [
         "1.25 ns, **80** (90)†",
         "2 ns, **50** (90) short",
