@@ -131,6 +131,16 @@ TEST_EVERY_SCALAR("lstsq: each matrix may have its own ridge, however it compare
   }
 }
 
+TEST_CASE_TEMPLATE("lstsq: the largest ridge leaves all of b as the residual", T, float,
+                   std::complex<float>) {
+  for (const int columns : {16, 20}) {
+    const auto b = Batch<T>(1, 16, 1).assign([](auto...) { return T(1.5); });
+    const Solved<T> found = solved(target(), identity<T>(1, 16, columns), b, {.ridge = 1e76});
+    CHECK(found.status(0) == Status::ok);
+    CHECK(std::abs(found.residual_norms(0) / 6 - 1) < qr_limit * eps<T>);
+  }
+}
+
 TEST_EVERY_SCALAR("lstsq: columns and right-hand sides at any scale change only the exponents") {
   const int most = Limits<T>::max_exponent - 30;
   const auto of_column = [&](auto j) { return std::array{most, -most, 0}.at(j % 3); };

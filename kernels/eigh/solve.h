@@ -41,15 +41,6 @@ COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Crew<G> crew, const Tridiagonal<R>&
   return are_few ? own : of_all;
 }
 
-/// Reflectors leave rounding errors in a dead sensor's entry of a unit vector. As the reference,
-/// it would give the vector a random phase.
-template <class T>
-COVEY_DEVICE void clear_if_noise(T* v, int n, int reference) {
-  if (reference == detail::no_phase_reference) return;
-  const Real<T> noise = (4 + root(static_cast<Real<T>>(n)).value) * Format<Real<T>>::epsilon;
-  if (abs2(v[reference]) <= noise * noise) v[reference] = 0;
-}
-
 /// Gives a vector the phase convention, or NaN if it is flagged. Its entries are at most about
 /// `size`.
 template <class T>
@@ -108,8 +99,9 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
     crew.sync();  // The real vectors are whole before other threads read them.
     v = reduction.back_transform(vector_count);
     crew.sync();  // The vectors are whole before threads take one each.
-    if (crew.rank() < vector_count)
-      clear_if_noise(v.column(crew.rank()), n, problem.phase_reference);
+    if (const int i = problem.phase_reference;
+        i != detail::no_phase_reference && crew.rank() < vector_count)
+      v(i, crew.rank()) = zero_if_noise(v(i, crew.rank()), n);
     if (generalized && crew.rank() < vector_count)
       vector_size = pencil.restore(v.column(crew.rank()));
   }

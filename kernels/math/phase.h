@@ -7,6 +7,15 @@
 
 namespace covey::kernels {
 
+/// Reflectors leave rounding errors in a dead sensor's entry of a unit vector of n. As the
+/// reference, it would give the vector a random phase.
+template <class T>
+COVEY_DEVICE T zero_if_noise(T entry, int n) {
+  using R = Real<T>;
+  const R noise = (4 + root(static_cast<R>(n)).value) * Format<R>::epsilon;
+  return select(abs2(entry) <= noise * noise, T{}, entry);
+}
+
 /// An entry, with parts below 4, as a candidate. The greatest by `operator<` is the anchor.
 template <class T>
 struct Anchor {

@@ -28,8 +28,8 @@ COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
   const R norm2 = add_abs2(tail2, alpha);
   const Root<R> norm = root(max(norm2, Format<R>::least_square));
   // beta takes the sign that spares alpha - beta any cancellation.
-  const R beta = std::copysign(norm.value, -real(alpha));
-  const R inverse_beta = std::copysign(norm.inverse, -real(alpha));
+  const R beta = copysign(norm.value, -real(alpha));
+  const R inverse_beta = copysign(norm.inverse, -real(alpha));
   const T head = alpha - beta;
   T tail_scale;
   if constexpr (is_complex<T>) {
@@ -37,12 +37,19 @@ COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
   } else {
     tail_scale = reciprocal(head);
   }
-  const Reflector<T> reflector{beta, -head * inverse_beta, tail_scale, head,
-                               tail_scale * inverse_beta};
+  const auto is_identity = (tail2 == 0 && imag(alpha) == 0) || norm2 < Format<R>::least_square;
   // With no gain any finite head will do, and the step need not wait for the choice.
-  const Reflector<T> identity{real(alpha), 0, 0, head, 0};
-  const bool already_reduced = tail2 == 0 && imag(alpha) == 0;
-  return already_reduced || norm2 < Format<R>::least_square ? identity : reflector;
+  return {select(is_identity, real(alpha), beta), select(is_identity, T{}, -head * inverse_beta),
+          select(is_identity, T{}, tail_scale), head,
+          select(is_identity, T{}, tail_scale * inverse_beta)};
+}
+
+/// Whether a column with so many rows and this squared norm lies within rounding of the span of
+/// those before it, given the `diagonal` that its reflector leaves.
+template <class R>
+COVEY_DEVICE auto is_dependent(R diagonal, R norm2, int rows) {
+  const R tolerance = 8 * static_cast<R>(rows) * Format<R>::epsilon;
+  return diagonal * diagonal <= tolerance * tolerance * norm2;
 }
 
 }  // namespace covey::kernels

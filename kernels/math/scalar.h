@@ -1,4 +1,5 @@
-// Real and complex arithmetic under one set of names.
+// Real and complex arithmetic under one set of names. The real type is float or double, or on the
+// CPU a vector of those, with a lane for each matrix.
 #pragma once
 
 #include <cmath>
@@ -14,9 +15,10 @@ namespace covey::kernels {
 
 using detail::is_complex;
 using detail::Real;
+using std::copysign;
 
 /// Laid out like std::complex, but moved in one access and several times quicker to compile.
-template <std::floating_point R>
+template <class R>
 struct alignas(2 * sizeof(R)) Complex {
   using value_type = R;
 
@@ -71,6 +73,17 @@ COVEY_DEVICE T from_parts(Real<T> re, [[maybe_unused]] Real<T> im) {
 template <class T>
 COVEY_DEVICE T conj(T x) {
   return from_parts<T>(real(x), -imag(x));
+}
+
+/// `?:`, in a form that a vector of lanes can have too.
+template <std::floating_point R>
+COVEY_DEVICE R select(bool holds, R x, R otherwise) {
+  return holds ? x : otherwise;
+}
+
+template <class Mask, class R>
+COVEY_DEVICE Complex<R> select(Mask holds, Complex<R> x, Complex<R> otherwise) {
+  return {select(holds, x.re, otherwise.re), select(holds, x.im, otherwise.im)};
 }
 
 /// sum + a * b, in an order that makes every product a fused multiply-add.

@@ -19,14 +19,6 @@ COVEY_DEVICE Scaling<R> column_scaling(Magnitude size) {
   return Scaling<R>(size, Format<R>::headroom);
 }
 
-/// Whether a column with so many rows and this squared norm lies within rounding of the span of
-/// those before it.
-template <class R>
-COVEY_DEVICE bool is_dependent(R diagonal, R norm2, int rows) {
-  const R tolerance = 8 * static_cast<R>(rows) * Format<R>::epsilon;
-  return diagonal * diagonal <= tolerance * tolerance * norm2;
-}
-
 /// The worst that one thread has seen of the inputs and of the results.
 template <class R>
 struct Extremes {

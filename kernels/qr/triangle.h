@@ -4,8 +4,8 @@
 
 #include "kernels/group/group.h"
 #include "kernels/group/tile.h"
+#include "kernels/math/reflector.h"
 #include "kernels/math/roots.h"
-#include "kernels/qr/outcome.h"
 
 namespace covey::kernels {
 

@@ -67,7 +67,9 @@ class RightHandSide {
   COVEY_DEVICE R norm(Part part, R weight) const {
     R sum = 0;
     for_each_own(part, [&](int, T& x) { sum = add_abs2(sum, x); });
-    return std::ldexp(weight * std::sqrt(team_sum(group_, team_.width, sum)), -shift_);
+    const Scaling<R> scaling(magnitude(weight));
+    return std::ldexp(weight * scaling.factor() * std::sqrt(team_sum(group_, team_.width, sum)),
+                      -shift_ - scaling.shift());
   }
 
   /// Gives back the headroom that a solve with R has taken from the top.
