@@ -7,6 +7,7 @@ cc_library(
     name = "covey",
     deps = [
         "//host_ref",
+        "//kernels/cpu",
         "//lib",
     ] + if_cuda(
         ["//kernels/cuda"],
@@ -19,6 +20,7 @@ cc_library(
     name = "covey_cpu",
     deps = [
         "//host_ref",
+        "//kernels/cpu",
         "//kernels/no_cuda",
         "//lib",
     ],

@@ -10,8 +10,10 @@ dependencies:
   - matplotlib-base=3.10
   - nanobind=2.12
   - numpy=2
+  - openblas=0.3
   - pytest=9
   - python=3.12
+  - xsimd=14.2
   # Linters are pinned closely, since a new release finds new faults.
   - buildifier=8.5.1
   - clang-22

@@ -1,4 +1,4 @@
-"""What the library itself needs: Eigen and, if there is one, the CUDA toolkit."""
+"""What the library itself needs: Eigen, xsimd and, if there is one, the CUDA toolkit."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 load(":installed.bzl", "installed", "library_build")
@@ -44,7 +44,7 @@ _cuda = repository_rule(implementation = _cuda_impl, local = True, environ = ["P
 
 # buildifier: disable=unnamed-macro
 def covey_dependencies():
-    """Declares @covey_cuda, and @eigen unless the caller has. Nothing is downloaded."""
+    """Declares @covey_cuda, and @eigen and @xsimd unless the caller has. Nothing is downloaded."""
     _cuda(name = "covey_cuda")
     maybe(
         installed,
@@ -52,3 +52,4 @@ def covey_dependencies():
         paths = ["include/eigen3"],
         build = library_build("eigen", include = "include/eigen3"),
     )
+    maybe(installed, "xsimd", paths = ["include/xsimd"], build = library_build("xsimd"))

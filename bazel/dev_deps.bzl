@@ -19,13 +19,31 @@ cc_library(
 )
 """.format(root = _NANOBIND)
 
+# It is linked where it lies, since it finds its Fortran runtime beside it.
+_OPENBLAS_BUILD = """
+cc_library(
+    name = "openblas",
+    hdrs = glob(["include/*"]),
+    includes = ["include"],
+    linkopts = ["{prefix}/lib/libopenblas.so", "-Wl,-rpath,{prefix}/lib", "-Wl,--allow-shlib-undefined"],
+    visibility = ["//visibility:public"],
+)
+"""
+
+_OPENBLAS_HEADERS = ["lapacke", "lapack", "lapacke_mangling", "lapacke_config", "cblas", "openblas_config"]
+
 # buildifier: disable=unnamed-macro
 def covey_dev_dependencies():
-    """Declares @doctest, @benchmark and @nanobind."""
+    """Declares @doctest, @benchmark, @openblas and @nanobind."""
     installed(name = "doctest", paths = ["include/doctest"], build = library_build("doctest"))
     installed(
         name = "benchmark",
         paths = ["include/benchmark", "lib/libbenchmark.so.1"],
         build = library_build("benchmark", srcs = ["lib/libbenchmark.so.1"]),
+    )
+    installed(
+        name = "openblas",
+        paths = ["include/%s.h" % header for header in _OPENBLAS_HEADERS],
+        build = _OPENBLAS_BUILD,
     )
     installed(name = "nanobind", paths = [_NANOBIND, "include/python3.12"], build = _NANOBIND_BUILD)

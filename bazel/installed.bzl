@@ -6,14 +6,14 @@ def _installed_impl(ctx):
         if ctx.path(prefix).get_child(ctx.attr.paths[0]).exists:
             for path in ctx.attr.paths:
                 ctx.symlink(ctx.path(prefix).get_child(path), path)
-            ctx.file("BUILD", ctx.attr.build)
+            ctx.file("BUILD", ctx.attr.build.replace("{prefix}", prefix))
             return
     fail("%s is under none of %s" % (ctx.attr.paths[0], ", ".join(prefixes)))
 
 installed = repository_rule(
     implementation = _installed_impl,
     attrs = {
-        "build": attr.string(doc = "The text of the BUILD file."),
+        "build": attr.string(doc = "The text of the BUILD file, where {prefix} is the installation's."),
         "paths": attr.string_list(doc = "What to take from the installation prefix."),
     },
     local = True,

@@ -1,6 +1,6 @@
 // Finds a source's bearing by power iteration, nulls an interferer through QR, and resolves two
 // close sources with MUSIC, in every channel of a simulated sensor array. Runs on the GPU if there
-// is one.
+// is one, and otherwise on the CPU.
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -102,8 +102,8 @@ bool run() {
   HostFrame frame = eigen;
   const double eigen_time = time_per_frame(5, [&] { eigen.solve(covey::Reference{}); }, [] {});
   const auto gpu = covey::gpu_name();
-  const double time = gpu ? solve_on_gpu(frame) : eigen_time;
-  if (!gpu) frame = eigen;
+  const double time =
+      gpu ? solve_on_gpu(frame) : time_per_frame(100, [&] { frame.solve(covey::Cpu{}); }, [] {});
 
   const double degrees = bearing(frame.waves);
   const double depth = null_depth(frame.triangles, degrees, source, interferer);
@@ -111,23 +111,18 @@ bool run() {
   std::printf("%d channels of %d sensors and %d snapshots, in complex64\n", channels, sensors,
               snapshots);
   std::printf("Ran on          %s\n",
-              gpu ? gpu->c_str() : "the CPU, through Eigen, since covey can use no GPU here");
+              gpu.value_or("one CPU thread, with " + covey::simd_name()).c_str());
   std::printf("Bearing         %.3f degrees by power iteration, %.3f from the truth\n", degrees,
               std::abs(degrees - source.degrees));
   std::printf("Interferer      at %.1f dB or less in every channel, through QR\n", depth);
   std::printf("Close sources   %.2f and %.2f degrees by MUSIC, for a true %g and %g\n", pair[0],
               pair[1], twins[0].degrees, twins[1].degrees);
-  if (gpu) {
-    std::printf(
-        "Against Eigen   the eigenvectors differ by %.1e, R by %.1e, and the subspaces by %.1e\n",
-        relative_difference(frame.waves, eigen.waves),
-        relative_difference(frame.triangles, eigen.triangles),
-        relative_difference(frame.twin_subspaces, eigen.twin_subspaces));
-    std::printf("Time per frame  %.1f us; Eigen takes %.0f us\n", time, eigen_time);
-  } else {
-    std::printf("Against Eigen   nothing to compare, since this is Eigen's own result\n");
-    std::printf("Time per frame  %.0f us\n", time);
-  }
+  std::printf(
+      "Against Eigen   the eigenvectors differ by %.1e, R by %.1e, and the subspaces by %.1e\n",
+      relative_difference(frame.waves, eigen.waves),
+      relative_difference(frame.triangles, eigen.triangles),
+      relative_difference(frame.twin_subspaces, eigen.twin_subspaces));
+  std::printf("Time per frame  %.1f us; Eigen takes %.0f us\n", time, eigen_time);
   const bool all_ok =
       std::ranges::all_of(frame.status, [](auto status) { return status == covey::Status::ok; });
   const auto finds = [](double found, Emitter truth) {

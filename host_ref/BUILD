@@ -2,7 +2,10 @@ load("//bazel:scalars.bzl", "per_scalar")
 
 cc_library(
     name = "host_ref",
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tests/support:__pkg__",
+    ],
     deps = per_scalar(
         name = "operations",
         srcs = [

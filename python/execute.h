@@ -15,6 +15,7 @@ namespace covey::python {
 
 enum class Route : std::uint8_t {
   eigen,
+  cpu,
   cuda,         ///< The arrays are on the current GPU.
   cuda_staged,  ///< The arrays are dense and on the host, and are copied to the GPU and back.
 };
@@ -22,6 +23,7 @@ enum class Route : std::uint8_t {
 struct Executor {
   Route route;
   Kernel kernel;
+  int threads;
   std::uintptr_t stream;
   /// For `Route::cuda`: returns an array of so many bytes from the pool of the caller's library,
   /// which will not hand them to another stream while this one's work is under way.
@@ -59,9 +61,10 @@ class Staged {
 /// Makes `call(executor, views...)`.
 template <class Call, class... Views>
 void execute(const Executor& chosen, const Call& call, const Views&... views) {
-  if (chosen.route == Route::eigen) {
+  if (chosen.route == Route::eigen || chosen.route == Route::cpu) {
     const nb::gil_scoped_release unlocked;
-    return call(Reference{}, views...);
+    return chosen.route == Route::cpu ? call(Cpu{.threads = chosen.threads}, views...)
+                                      : call(Reference{}, views...);
   }
 
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address.

@@ -30,14 +30,16 @@ void bind(nb::module_& module) {
 
   nb::enum_<Route>(module, "Route")
       .value("eigen", Route::eigen)
+      .value("cpu", Route::cpu)
       .value("cuda", Route::cuda)
       .value("cuda_staged", Route::cuda_staged);
   nb::enum_<Kernel>(module, "Kernel")
       .value("auto", Kernel::automatic)
       .value("block", Kernel::block);
   nb::class_<Executor>(module, "Executor")
-      .def(nb::init<Route, Kernel, std::uintptr_t, nb::object>(), nb::arg("route"),
-           nb::arg("kernel"), nb::arg("stream") = 0, nb::arg("allocate") = nb::none());
+      .def(nb::init<Route, Kernel, int, std::uintptr_t, nb::object>(), nb::arg("route"),
+           nb::arg("kernel"), nb::arg("threads") = 1, nb::arg("stream") = 0,
+           nb::arg("allocate") = nb::none());
 
   bind_qr(module);
   bind_power(module);

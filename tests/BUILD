@@ -31,10 +31,12 @@ cc_test(
     size = "enormous",
     args = [
         "--on=reference",
+        "--on=cpu",
         "--on=gpu",
     ],
     deps = [
         ":suites",
+        "//kernels/cpu",
         "//tests/support:host_kernels",
     ] + if_cuda([":gpu_suites"]),
 )
@@ -47,6 +49,27 @@ cc_test(
     env = {"TSAN_OPTIONS": "halt_on_error=1"},
     deps = [
         ":suites",
+        "//kernels/cpu",
         "//tests/support:host_kernels_tsan",
+    ],
+)
+
+sh_test(
+    name = "instruction_sets",
+    srcs = ["instruction_sets.sh"],
+    args = ["$(locations //kernels/cpu:cpu_wider_sets)"],
+    data = ["//kernels/cpu:cpu_wider_sets"],
+    target_compatible_with = ["@platforms//cpu:x86_64"],
+)
+
+# The CPU's solvers, under AddressSanitizer and UBSan.
+cc_test(
+    name = "sanitized",
+    size = "enormous",
+    args = ["--on=cpu-"],
+    deps = [
+        ":suites",
+        "//kernels/cpu:sanitized",
+        "//tests/support:host_kernels",
     ],
 )

@@ -64,7 +64,10 @@ cuda_library(
 
 cuda_host_library(
     name = "cuda",
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tests/support:__pkg__",
+    ],
     deps = [":gpu_name"] + [
         objects
         for op in OPERATIONS

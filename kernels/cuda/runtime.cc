@@ -77,14 +77,9 @@ std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch
                              std::span<const Argument> arguments) {
   const std::size_t needed = workspace_needed(launch);
   if (needed == 0) return nullptr;
-  if (gpu.workspace.size() < needed) {
-    fail(function, "the executor's workspace has ", gpu.workspace.size(),
-         " bytes, but this call needs ", needed, "; see covey::workspace_bytes");
-  }
+  detail::require_workspace(function, gpu.workspace, needed, arguments);
   const Argument workspace{"workspace",
                            vectors(gpu.workspace.data(), 1, static_cast<std::int64_t>(needed))};
-  for (const Argument& view : arguments)
-    detail::require_sound_memory(function, std::array{view, workspace});
   require_reachable(function, {&workspace, 1});
 
   void* start = gpu.workspace.data();

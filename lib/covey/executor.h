@@ -29,12 +29,24 @@ struct Cuda {
   Kernel kernel = Kernel::automatic;
 };
 
+/// Runs on the CPU's vector units, with views of host memory, and returns when the work is done.
+struct Cpu {
+  /// The most to use, the calling one included. The results are the same bits for any number.
+  int threads = 1;
+  /// Scratch memory, sized by `workspace_bytes`. It may hold anything. Without it, a call allocates
+  /// its own. Calls that can run at the same time must not share it.
+  std::span<std::byte> workspace{};
+};
+
 /// Runs on Eigen, on the calling thread, with views of host memory. It shares no arithmetic
 /// with the kernels, and is there to check them against.
 struct Reference {};
 
 /// The name of the calling thread's current GPU, or nothing if `Cuda` cannot run here.
 std::optional<std::string> gpu_name();
+
+/// The name of the instruction set that `Cpu` uses on this machine.
+std::string simd_name();
 
 namespace detail {
 
@@ -43,6 +55,11 @@ template <class Problem>
 void run(const Cuda& executor, const Problem& problem);
 template <class Problem>
 std::size_t scratch_bytes(const Cuda& executor, const Problem& problem);
+
+template <class Problem>
+void run(const Cpu& executor, const Problem& problem);
+template <class Problem>
+std::size_t scratch_bytes(const Cpu& executor, const Problem& problem);
 
 template <class Problem>
 void run(const Reference& executor, const Problem& problem);

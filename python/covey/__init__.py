@@ -7,11 +7,11 @@ check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
     for the GPU: see the result's `status`, or look for NaN. A flagged update returns its old R.
 backend
-    "cuda" or "eigen". The default is "cuda" for a CuPy array and "eigen" for a NumPy array.
+    "cuda", "cpu" or "eigen". The default is "cuda" for a CuPy array and "cpu" for a NumPy array.
 kernel
     "block" forces the GPU's one-block-per-matrix kernels.
 threads
-    The most CPU threads to use. Eigen and the GPU use one.
+    The most threads that "cpu" may use. The default is one. The results do not depend on it.
 """
 
 from covey._eigh import EighResult, eigh, eigvalsh

@@ -7,8 +7,9 @@ max_columns: int
 
 class Route(enum.Enum):
     eigen = 0
-    cuda = 1
-    cuda_staged = 2
+    cpu = 1
+    cuda = 2
+    cuda_staged = 3
 
 class Kernel(enum.Enum):
     auto = 0
@@ -19,6 +20,7 @@ class Executor:
         self,
         route: Route,
         kernel: Kernel,
+        threads: int = 1,
         stream: int = 0,
         allocate: Callable[[int], object] | None = None,
     ) -> None: ...

@@ -56,10 +56,11 @@ class Site(abc.ABC):
 
 
 class NumpySite(Site):
-    def __init__(self, route: _core.Route, kernel: _core.Kernel) -> None:
+    def __init__(self, route: _core.Route, kernel: _core.Kernel, threads: int = 1) -> None:
         self.xp = np
         self.device = contextlib.nullcontext()
         self._route = route
+        self._threads = threads
         self._kernel = kernel
 
     def asarray(self, name: str, value: object) -> Array:
@@ -68,7 +69,7 @@ class NumpySite(Site):
         return np.asarray(value)
 
     def _executor(self) -> _core.Executor:
-        return _core.Executor(self._route, self._kernel)
+        return _core.Executor(self._route, self._kernel, self._threads)
 
     def _export(self, array: Array) -> object:
         if self._route is _core.Route.cuda_staged:
@@ -91,7 +92,9 @@ class CupySite(Site):
 
     def _executor(self) -> _core.Executor:
         stream = self.xp.cuda.get_current_stream().ptr
-        return _core.Executor(_core.Route.cuda, self._kernel, stream, self._allocate)
+        return _core.Executor(
+            _core.Route.cuda, self._kernel, stream=stream, allocate=self._allocate
+        )
 
     def _allocate(self, size: int) -> object:
         return self._export(self.empty((size,), np.uint8))
@@ -115,16 +118,13 @@ def _is_cupy(value: object) -> bool:
 def site_for(a: object, backend: Backend, kernel: Kernel, threads: int | None) -> Site:
     require_choice("backend", backend, (None, "cuda", "cpu", "eigen"))
     require_choice("kernel", kernel, ("auto", "block"))
-    if threads is not None:
-        integer("threads", threads, 1)
+    threads = 1 if threads is None else integer("threads", threads, 1)
     if _is_cupy(a):
         if backend not in (None, "cuda"):
             raise ValueError(f"backend is {backend!r}, but a is on the GPU; pass a.get()")
         return CupySite(a, _core.Kernel[kernel])
     if backend == "cuda":
         return NumpySite(_core.Route.cuda_staged, _core.Kernel[kernel])
-    if backend == "cpu":
-        raise RuntimeError("this build of covey has no 'cpu' back end; 'eigen' runs on the CPU")
     if kernel != "auto":
         raise ValueError(f"kernel is {kernel!r}, which needs a CuPy array or backend='cuda'")
-    return NumpySite(_core.Route.eigen, _core.Kernel.auto)
+    return NumpySite(_core.Route[backend or "cpu"], _core.Kernel.auto, threads)

@@ -36,10 +36,12 @@ def cupy():
     return pytest.importorskip("cupy")
 
 
-@pytest.fixture(params=["eigen", "cuda", "cuda-block", "cupy"])
+@pytest.fixture(params=["cpu", "eigen", "cuda", "cuda-block", "cupy"])
 def site(request):
-    if request.param == "eigen":
+    if request.param == "cpu":
         return Site(np)
+    if request.param == "eigen":
+        return Site(np, backend="eigen")
     if request.param == "cupy":
         return Site(request.getfixturevalue("cupy"))
     need_gpu()

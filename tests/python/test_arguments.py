@@ -18,7 +18,6 @@ VAST = np.broadcast_to(np.int8(1), (10**6, 10**6))
         (EYE.astype(np.longdouble), {}, TypeError, "a has dtype"),
         (EYE.astype(str), {}, TypeError, "a has dtype"),
         (EYE, {"backend": "gpu"}, ValueError, "backend is 'gpu'"),
-        (EYE, {"backend": "cpu"}, RuntimeError, "no 'cpu' back end"),
         (EYE, {"kernel": "warp"}, ValueError, "kernel is 'warp'"),
         (EYE, {"kernel": "block"}, ValueError, "needs a CuPy array or backend='cuda'"),
         (EYE, {"threads": 0}, ValueError, "threads is 0"),

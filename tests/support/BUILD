@@ -10,7 +10,7 @@ cc_library(
         "matrices.h",
     ],
     visibility = [
-        "//bench:__pkg__",
+        "//bench:__subpackages__",
         "//tests:__pkg__",
     ],
     deps = ["//lib"],
@@ -23,7 +23,7 @@ cuda_host_library(
         "vendor_eigh.h",
     ],
     visibility = [
-        "//bench:__pkg__",
+        "//bench:__subpackages__",
         "//tests:__pkg__",
     ],
     deps = [
@@ -32,6 +32,7 @@ cuda_host_library(
     ],
 )
 
+# Each test program adds its own build of the host threads' kernels, and of the CPU's.
 cc_library(
     name = "support",
     srcs = ["main.cc"],
@@ -48,10 +49,17 @@ cc_library(
     defines = if_cuda(["COVEY_WITH_CUDA"]),
     deps = [
         ":batches",
-        "//:covey",
+        "//host_ref",
+        "//kernels/cpu:plan",
         "//kernels/group",
         "@doctest",
-    ] + if_cuda(["//kernels/cuda:runtime"]),
+    ] + if_cuda(
+        [
+            "//kernels/cuda",
+            "//kernels/cuda:runtime",
+        ],
+        ["//kernels/no_cuda"],
+    ),
 )
 
 # The kernels' own source on host threads. They move packets of entries through one pointer type

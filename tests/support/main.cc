@@ -18,12 +18,26 @@
 namespace covey::testing {
 namespace {
 
+using kernels::cpu::InstructionSet;
+using kernels::cpu::Packing;
+
+constexpr Target on_cpu(std::string_view name, InstructionSet set, Packing packing) {
+  return {.name = name, .machine = Machine::cpu, .instruction_set = set, .packing = packing};
+}
+
 // The power iteration keeps some rows of a small matrix in 512 bytes, and nothing of a large one.
 constexpr std::array targets{
     reference,
     Target{"host-automatic", Machine::host_threads},
     Target{"host-block", Machine::host_threads, Kernel::block},
     Target{"host-global", Machine::host_threads, Kernel::block, 512},
+    Target{"cpu-automatic", Machine::cpu},
+    on_cpu("cpu-baseline-across", InstructionSet::baseline, Packing::across),
+    on_cpu("cpu-baseline-along", InstructionSet::baseline, Packing::along),
+    on_cpu("cpu-avx2-across", InstructionSet::avx2, Packing::across),
+    on_cpu("cpu-avx2-along", InstructionSet::avx2, Packing::along),
+    on_cpu("cpu-avx512-across", InstructionSet::avx512, Packing::across),
+    on_cpu("cpu-avx512-along", InstructionSet::avx512, Packing::along),
     Target{"gpu-automatic", Machine::gpu},
     Target{"gpu-block", Machine::gpu, Kernel::block},
     Target{"gpu-global", Machine::gpu, Kernel::block, 512},
@@ -69,8 +83,9 @@ class Tally : public doctest::IReporter {
 REGISTER_LISTENER("tally", 1, Tally);
 
 void run_suites(const Target& on, std::span<char*> arguments) {
-  const bool skips = on.machine == Machine::gpu && !gpu_name();
-  std::cout << "== " << on.name << (skips ? ": skipped, since there is no GPU" : "") << '\n';
+  const bool skips = (on.machine == Machine::gpu && !gpu_name()) ||
+                     on.instruction_set > kernels::cpu::widest_set();
+  std::cout << "== " << on.name << (skips ? ": skipped, since this machine has none" : "") << '\n';
   progress().target = &on;
   doctest::Context context(static_cast<int>(arguments.size()), arguments.data());
   context.setOption("no-intro", true);
@@ -78,6 +93,7 @@ void run_suites(const Target& on, std::span<char*> arguments) {
   constexpr std::array only_count{"--count"};
   if (skips) context.applyCommandLine(only_count.size(), only_count.data());
   if (on.machine != Machine::gpu) context.addFilter("test-suite-exclude", "gpu");
+  if (on.machine != Machine::cpu) context.addFilter("test-suite-exclude", "cpu");
   if (on.machine != Machine::reference) context.addFilter("test-suite-exclude", "interface");
   context.run();
 }

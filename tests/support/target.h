@@ -8,8 +8,10 @@
 #include <stdexcept>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "covey/covey.h"
+#include "kernels/cpu/plan.h"
 #include "kernels/group/launch.h"
 #include "tests/support/batch.h"
 #include "tests/support/host_launch.h"
@@ -20,7 +22,7 @@
 
 namespace covey::testing {
 
-enum class Machine : std::uint8_t { reference, host_threads, gpu };
+enum class Machine : std::uint8_t { reference, host_threads, cpu, gpu };
 
 struct Target {
   std::string_view name;
@@ -29,10 +31,15 @@ struct Target {
   /// Stands in for the card's shared memory. Little of it sends matrices to global memory.
   std::optional<std::size_t> shared_bytes{};
 
-  /// Host threads are some 10,000 times slower than the GPU's, and are given less to do.
+  /// The CPU's, in place of its own choices.
+  std::optional<kernels::cpu::InstructionSet> instruction_set{};
+  kernels::cpu::Packing packing = kernels::cpu::Packing::automatic;
+
+  /// Host threads are some 10,000 times slower than the GPU's, and the CPU has many forced forms.
+  /// Both are given less to do.
   template <class Amount>
-  Amount effort(const Amount& full, const Amount& on_host_threads) const {
-    return machine == Machine::host_threads ? on_host_threads : full;
+  Amount effort(const Amount& full, const Amount& light) const {
+    return machine == Machine::host_threads || instruction_set ? light : full;
   }
 };
 
@@ -56,6 +63,16 @@ void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
 }
 
 template <class Problem>
+void run_on_cpu(const Target& on, const Problem& problem) {
+  if (!on.instruction_set) return detail::run(Cpu{.threads = 2}, problem);
+  // The workspace starts as NaN, and off any alignment.
+  std::vector scratch(1 + scratch_bytes_with(*on.instruction_set, on.packing, Cpu{}, problem),
+                      std::byte{0xff});
+  run_with(*on.instruction_set, on.packing, Cpu{.workspace = std::span(scratch).subspan(1)},
+           problem);
+}
+
+template <class Problem>
 void run(const Target& on, const Problem& problem) {
   // Hopper's shared memory; and so few multiprocessors that a block takes several matrices.
   const kernels::Card host_card{2, on.shared_bytes.value_or(std::size_t{226} * 1024)};
@@ -64,6 +81,8 @@ void run(const Target& on, const Problem& problem) {
       return detail::run(Reference{}, problem);
     case Machine::host_threads:
       return run_on_host_threads(host_card, on.kernel, problem);
+    case Machine::cpu:
+      return run_on_cpu(on, problem);
     case Machine::gpu:
       return run_on_gpu(on, problem);
   }

@@ -1,0 +1,201 @@
+// The Hermitian eigenproblem: reflectors to a real tridiagonal matrix, QL on that, and the same
+// reflectors back for the selected vectors.
+#pragma once
+
+#include "covey/detail/eigh_problem.h"
+#include "kernels/cpu/householder.h"
+#include "kernels/cpu/pack.h"
+#include "kernels/cpu/pencil.h"
+#include "kernels/cpu/phase.h"
+#include "kernels/cpu/ql.h"
+#include "kernels/cpu/solver.h"
+#include "kernels/math/phase.h"
+
+namespace covey::kernels::cpu {
+
+template <class T, class S, int Span>
+class Solver<detail::EighProblem<T>, S, Span> {
+  using V = Real<S>;
+
+ public:
+  static Effort effort(const detail::EighProblem<T>& problem) {
+    return {.rows = problem.a.rows, .most_bytes = std::size_t{4} << 20};
+  }
+
+  Solver(const detail::EighProblem<T>& problem, Arena<Span>& arena)
+      : problem_(problem),
+        n_(static_cast<int>(problem.a.rows)),
+        a_(arena.template matrix<S>(n_, n_)),
+        spare_(arena.template matrix<S>(n_, 3)),
+        ql_(arena, n_, problem.eigenvectors.columns > 0),
+        ranks_(arena.template array<V>(n_)),
+        values_(arena.template matrix<V>(problem.eigenvalues.rows, 1)),
+        panel_(arena.template panel<S>(n_, problem.eigenvectors.columns)),
+        pencil_(arena, static_cast<int>(problem.b.rows)) {}
+
+  void solve(Pack<V, Span> pack) const {
+    Verdict<V> verdict;
+    V size = load(pack, problem_.a, a_);
+    V exponent = 0;
+    verdict.flag(is_beyond_range(size), Status::non_finite);
+    if (problem_.is_generalized()) {
+      verdict.flag(is_beyond_range(load(pack, problem_.b, pencil_.b())), Status::non_finite);
+      const auto reduced = pencil_.reduce(a_, problem_.loading);
+      verdict.flag(!reduced.is_definite, Status::not_positive_definite);
+      exponent = reduced.exponent;
+      size = a_.size();
+      verdict.flag(is_beyond_range(size), Status::overflow);
+    }
+
+    // A flagged lane goes on with zeros, which converge at once.
+    const V shift = shift_for(size);
+    for (int j = 0; j < n_; ++j)
+      a_.column(j).update(
+          0, n_, [&](S x, int) { return select(verdict.is_ok(), x * two_to(shift), S{}); });
+    tridiagonalise();
+    verdict.flag(ql_.diagonalise(), Status::not_converged);
+    rank_values();
+    size = max(store_values(pack, AnyPowerOfTwo(exponent - shift)), store_vectors(pack));
+    verdict.flag(is_beyond_range(size), Status::overflow);
+    pack.report(verdict, problem_.status, problem_.eigenvalues, problem_.eigenvectors);
+  }
+
+ private:
+  Column<S, Span> tau() const { return spare_.column(0); }
+
+  /// Returns the matrix's size.
+  static V load(Pack<V, Span> pack, View<const T> from, Matrix<S, Span> to) {
+    pack.load(from, to, Part::lower);
+    mirror_lower(to);
+    return to.size();
+  }
+
+  /// A complex matrix has one more, which only makes the last joint real.
+  int reflector_count() const { return max(n_ - (is_complex<S> ? 1 : 2), 0); }
+
+  void tridiagonalise() const {
+    for (int k = 0; k < n_; ++k) {
+      if (k < reflector_count()) {
+        const S own = make_reflector(a_.column(k), k + 1, n_);
+        tau().set(k, own);
+        if (k < n_ - 2) reflect_both_sides(k, own);
+      }
+      ql_.d[k] = real(a_.get(k, k));
+      ql_.e[k] = k < n_ - 1 ? real(a_.get(k + 1, k)) : 0;
+    }
+  }
+
+  /// A = H^H A H = A + v w^H + w v^H, for the image p = -tau A v and w = p - conj(tau) (v^H p) v
+  /// / 2. A is Hermitian, so its columns give p with sums down them.
+  COVEY_ROUTINE void reflect_both_sides(int k, const S& tau) const {
+    const Matrix<S, Span> a = a_;
+    const Column<S, Span> v = spare_.column(1);
+    const Column<S, Span> w = spare_.column(2);
+    const int top = v.chunk_of(k + 1);
+    const int end = a.chunks();
+    for (int c = top; c < end; ++c) {
+      v[c] = c == top ? a.column(k).headed(k + 1, c) : a.column(k)[c];
+      w[c] = S{};
+    }
+    in_blocks<4>(k + 1, n_, [&]<int Count>(int first) {
+      S dots[Count]{};
+      add_dots(v, a.columns_from(first, Count), top, end, dots);
+      COVEY_UNROLLED
+      for (int j = 0; j < Count; ++j) w.set(first + j, -tau * conj(total<Span>(dots[j])));
+    });
+    S dot[1]{};
+    add_dots(v, spare_.columns_from(2), top, end, dot);
+    const V gamma = real(conj(tau) * total<Span>(dot[0])) * -0.5;
+    for (int c = top; c < end; ++c) w[c] = w[c] + v[c] * gamma;
+
+    in_blocks<is_complex<S> ? 2 : 4>(k + 1, n_, [&]<int Count>(int first) {
+      S of_v[Count];
+      S of_w[Count];
+      COVEY_UNROLLED
+      for (int j = 0; j < Count; ++j) {
+        of_v[j] = conj(w.get(first + j));
+        of_w[j] = conj(v.get(first + j));
+      }
+      for (int c = top; c < end; ++c) {
+        const S from_v = v[c];
+        const S from_w = w[c];
+        COVEY_UNROLLED
+        for (int j = 0; j < Count; ++j) {
+          S& entry = a.column(first + j)[c];
+          entry = add_product(add_product(entry, from_v, of_v[j]), from_w, of_w[j]);
+        }
+      }
+    });
+  }
+
+  /// Counts from the first that is selected. Ties go by position.
+  void rank_values() const {
+    for (int j = 0; j < n_; ++j) {
+      V rank = -problem_.first;
+      for (int k = 0; k < j; ++k) rank += select(ql_.d[k] <= ql_.d[j], V{1}, V{0});
+      for (int k = j + 1; k < n_; ++k) rank += select(ql_.d[k] < ql_.d[j], V{1}, V{0});
+      ranks_[j] = rank;
+    }
+  }
+
+  /// This and the next return the size of what they stored.
+  V store_values(Pack<V, Span> pack, const AnyPowerOfTwo<V>& factor) const {
+    const Column<V, Span> values = values_.column(0);
+    for (int c = 0; c < values_.chunks(); ++c) {
+      V chunk = 0;
+      for (int j = 0; j < n_; ++j) chunk = select(ranks_[j] == values.rows_of(c), ql_.d[j], chunk);
+      values[c] = factor.times(chunk);
+    }
+    pack.store(values_, problem_.eigenvalues);
+    return values.size(0, values_.rows);
+  }
+
+  V store_vectors(Pack<V, Span> pack) const {
+    const auto count = static_cast<int>(problem_.eigenvectors.columns);
+    V largest = 0;
+    for (int first = 0; first < count; first += panel_.columns) {
+      const Matrix<S, Span> v = panel_.columns_from(0, count - first);
+      for (int j = 0; j < v.columns; ++j) pick_real_vector(first + j, v.column(j));
+      Reflectors<S, Span>{a_.columns_from(0, reflector_count()), tau(), 1}.multiply(v, false);
+      if (const int i = problem_.phase_reference; i != detail::no_phase_reference) {
+        for (int j = 0; j < v.columns; ++j) v.set(i, j, zero_if_noise(v.get(i, j), n_));
+      }
+      if (problem_.is_generalized()) pencil_.restore(v);
+      for (int j = 0; j < v.columns; ++j) {
+        const V size = problem_.is_generalized() ? v.column(j).size(0, n_) : 1;
+        fix_phase(v.column(j), n_, problem_.phase_reference, two_to(shift_for(size)));
+        if (is_complex<S> && problem_.conjugated)
+          v.column(j).update(0, n_, [](S x, int) { return conj(x); });
+        largest = max(largest, size);
+      }
+      pack.store(v, part_of(problem_.eigenvectors, first, v.columns));
+    }
+    return largest;
+  }
+
+  /// It is added to +0, since the sign of a zero in it depends on the rotations of other lanes.
+  void pick_real_vector(int rank, Column<S, Span> to) const {
+    const Matrix<V, Span> z = ql_.z;
+    std::fill_n(to.chunks, z.chunks(), S{});
+    for (int j = 0; j < n_; ++j) {
+      const auto matches = ranks_[j] == rank;
+      if (xsimd::none(matches)) continue;
+      for (int c = 0; c < z.chunks(); ++c) {
+        V& entry = reinterpret_cast<V&>(to[c]);
+        entry += select(matches, z.column(j)[c], 0);
+      }
+    }
+  }
+
+  const detail::EighProblem<T>& problem_;
+  int n_;
+  Matrix<S, Span> a_;
+  Matrix<S, Span> spare_;
+  TridiagonalQl<V, Span> ql_;
+  V* ranks_;
+  Matrix<V, Span> values_;
+  Matrix<S, Span> panel_;  ///< Of eigenvectors.
+  Pencil<S, Span> pencil_;
+};
+
+}  // namespace covey::kernels::cpu

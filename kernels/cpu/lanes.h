@@ -1,0 +1,75 @@
+// A SIMD vector as a real number, so that `kernels/math/` serves a matrix in each lane.
+//
+// The type names its instruction set, and so does every routine that has it among its arguments.
+// What does not is inlined into those, so the linker cannot take one set's code for another's.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <xsimd/xsimd.hpp>
+
+#include "kernels/math/roots.h"
+#include "kernels/math/scalar.h"
+#include "kernels/math/scaling.h"
+
+// An array stays in registers only while every loop that indexes it is unrolled.
+#define COVEY_UNROLLED _Pragma("GCC unroll 16")
+
+// A vector that crosses a call goes through memory, which costs more than most of the functions
+// here do. So all that a routine calls is inlined into it, but for other routines.
+#define COVEY_ROUTINE [[gnu::noinline, gnu::flatten]]
+
+namespace covey::kernels {
+namespace cpu {
+
+template <class Batch>
+struct Lanes {
+  using Entry = typename Batch::value_type;
+  using Mask = typename Batch::batch_bool_type;
+  static constexpr int size = Batch::size;
+
+  Lanes() = default;
+  Lanes(Batch lanes) : all(lanes) {}
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Lanes(Number each) : all(static_cast<Entry>(each)) {}
+
+  friend Lanes operator-(Lanes a) { return -a.all; }
+  friend Lanes operator+(Lanes a, Lanes b) { return a.all + b.all; }
+  friend Lanes operator-(Lanes a, Lanes b) { return a.all - b.all; }
+  friend Lanes operator*(Lanes a, Lanes b) { return a.all * b.all; }
+  friend Lanes operator/(Lanes a, Lanes b) { return a.all / b.all; }
+  friend Lanes& operator+=(Lanes& a, Lanes b) { return a = a + b; }
+
+  friend Mask operator==(Lanes a, Lanes b) { return a.all == b.all; }
+  friend Mask operator!=(Lanes a, Lanes b) { return a.all != b.all; }
+  friend Mask operator<(Lanes a, Lanes b) { return a.all < b.all; }
+  friend Mask operator<=(Lanes a, Lanes b) { return a.all <= b.all; }
+  friend Mask operator>(Lanes a, Lanes b) { return a.all > b.all; }
+  friend Mask operator>=(Lanes a, Lanes b) { return a.all >= b.all; }
+
+  friend Lanes select(Mask holds, Lanes x, Lanes otherwise) {
+    return xsimd::select(holds, x.all, otherwise.all);
+  }
+  friend Lanes min(Lanes a, Lanes b) { return xsimd::min(a.all, b.all); }
+  friend Lanes max(Lanes a, Lanes b) { return xsimd::max(a.all, b.all); }
+  friend Lanes abs(Lanes a) { return xsimd::abs(a.all); }
+  friend Lanes copysign(Lanes a, Lanes sign) { return xsimd::copysign(a.all, sign.all); }
+  friend Lanes sqrt(Lanes a) { return xsimd::sqrt(a.all); }
+  friend Lanes reciprocal(Lanes a) { return 1 / a; }
+  friend Root<Lanes> root(Lanes a) { return {sqrt(a), 1 / sqrt(a)}; }
+
+  Batch all;
+};
+
+/// What holds a scalar of the caller's in each lane, for the instruction set being compiled.
+template <class T, class V = Lanes<xsimd::batch<Real<T>>>>
+using Wide = std::conditional_t<is_complex<T>, Complex<V>, V>;
+
+}  // namespace cpu
+
+template <class Batch>
+struct Format<cpu::Lanes<Batch>> : Format<typename Batch::value_type> {};
+
+}  // namespace covey::kernels

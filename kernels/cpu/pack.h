@@ -1,0 +1,210 @@
+// A pack is the matrices of a batch that are solved at once: one for each lane, or just one.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "covey/status.h"
+#include "covey/view.h"
+#include "kernels/cpu/matrix.h"
+#include "kernels/cpu/strip.h"
+
+namespace covey::kernels::cpu {
+
+/// The entries of a matrix to move. A triangle includes the diagonal.
+enum class Part : std::uint8_t { all, lower, upper };
+
+/// Each lane's status. The first cause to be flagged stands.
+template <class V>
+struct Verdict {
+  V status = 0;
+
+  auto is_ok() const { return status == 0; }
+  void flag(typename V::Mask fails, Status cause) {
+    status = select(fails && is_ok(), static_cast<int>(cause), status);
+  }
+};
+
+/// Up to `count` columns of a view, from `first` on.
+template <class T>
+View<T> part_of(View<T> view, std::int64_t first, int count) {
+  view.data += first * view.column_stride;
+  view.columns = min<std::int64_t>(count, view.columns - first);
+  return view;
+}
+
+template <class V, int Span>
+class Pack {
+ public:
+  static constexpr int matrices = V::size / Span;
+
+  Pack(std::int64_t number, std::int64_t batch)
+      : first_(number * matrices),
+        count_(static_cast<int>(min<std::int64_t>(matrices, batch - first_))),
+        lanes_((1U << count_) - 1) {}
+
+  /// The same, but that it stores only where `keeps` holds.
+  Pack only(typename V::Mask keeps) const {
+    Pack kept = *this;
+    kept.lanes_ &= keeps.mask();
+    return kept;
+  }
+
+  /// Starts the next pack on its way to the cache, a small piece for each `turn` from 0 up. That
+  /// hides the wait for memory behind this pack's arithmetic.
+  template <class T>
+  void prefetch_next(const View<T>& view, int turn) const {
+    constexpr int turns = 32;
+    constexpr int per_line = 64 / sizeof(T);
+    const std::int64_t entries = view.rows * view.columns * matrices;
+    if (turn >= turns || first_ + 2 * matrices > view.batch ||
+        view.batch_stride * matrices != entries || min(view.row_stride, view.column_stride) != 1)
+      return;
+    const T* const next = &view(first_ + matrices);
+    for (std::int64_t i = entries * turn / turns; i < entries * (turn + 1) / turns; i += per_line)
+      __builtin_prefetch(next + i, 0, 2);
+  }
+
+  /// Lanes past the batch's end are loaded as zeros.
+  template <class T, class S>
+  void load(View<T> from, Matrix<S, Span> to, Part part = Part::all) const {
+    move<const T>(from, to, part);
+  }
+
+  template <class T, class S>
+  void store(Matrix<S, Span> from, View<T> to, Part part = Part::all) const {
+    move<T>(to, from, part);
+  }
+
+  /// The same for a view of one number per matrix, unless it is empty.
+  template <class T>
+  V read(View<const T> from) const {
+    V x;
+    load(from, Matrix<V, Span>{&x, 1, 1, 1});
+    return Column<V, Span>{&x}.get(0);
+  }
+
+  template <class T, class S>
+  void write(S x, View<T> to) const {
+    store(Matrix<S, Span>{&x, 1, 1, 1}, to);
+  }
+
+  /// Writes whole numbers to row i.
+  template <class T, class Batch>
+  void write_whole(Batch x, View<T> to, int i = 0) const {
+    alignas(Batch) typename Batch::value_type each[V::size];
+    x.store_aligned(each);
+    if (matrices > 1 && count_ == matrices && to.batch_stride == 1) {
+      T* const entries = &to(first_, i);
+      for (int lane = 0; lane < matrices; ++lane)
+        entries[lane] = static_cast<T>(static_cast<int>(each[lane]));
+      return;
+    }
+    for (int lane = 0; lane < count_; ++lane)
+      to(first_ + lane, i) = static_cast<T>(static_cast<int>(each[lane]));
+  }
+
+  /// Writes the statuses, and NaN over the `outputs` of the flagged matrices.
+  template <class... T>
+  void report(Verdict<V> verdict, View<Status> status, View<T>... outputs) const {
+    write_whole(verdict.status.all, status);
+    if (xsimd::any(!verdict.is_ok())) only(!verdict.is_ok()).spoil(outputs...);
+  }
+
+  template <class... T>
+  void spoil(View<T>... outputs) const {
+    (fill_with_nan(outputs), ...);
+  }
+
+ private:
+  template <class T>
+  COVEY_ROUTINE void fill_with_nan(View<T> view) const {
+    constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
+    for (int lane = 0; lane < count_; ++lane) {
+      for (std::int64_t j = 0; (lanes_ >> lane & 1) != 0 && j < view.columns; ++j) {
+        for (std::int64_t i = 0; i < view.rows; ++i)
+          view(first_ + lane, i, j) = from_parts<T>(nan, nan);
+      }
+    }
+  }
+
+  template <class T, class S>
+  void move(View<T> view, Matrix<S, Span> a, Part part) const {
+    if (view.rows == 0 || view.columns == 0 || lanes_ == 0) return;
+    a.rows = static_cast<int>(view.rows);
+    a.columns = static_cast<int>(view.columns);
+    view.data += first_ * view.batch_stride;
+    if constexpr (Span == 1) {
+      move_across(view, a, part);
+    } else if (part == Part::all) {
+      move_along(view, a);
+    } else {
+      move_triangle_along(view, a, part);
+    }
+  }
+
+  /// A strip is a line in the direction in which the matrices lie, or a whole matrix.
+  template <class T, class S>
+  void move_across(const View<T>& view, Matrix<S, Span> a, Part part) const {
+    const auto move_line = [&](int i, int j, bool is_row, int count) {
+      Strip<T, S>::move(
+          {&view(0, i, j), view.batch_stride, is_row ? view.column_stride : view.row_stride,
+           &a.column(j)[i], is_row ? a.leading : 1, count},
+          lanes_);
+    };
+    if (part == Part::all && a.leading == a.rows && view.column_stride == a.rows * view.row_stride)
+      return move_line(0, 0, false, a.rows * a.columns);
+
+    const bool by_rows = view.column_stride == 1 && a.columns > 1;
+    const bool starts_late = part == (by_rows ? Part::upper : Part::lower);
+    const int length = by_rows ? a.columns : a.rows;
+    for (int line = 0; line < (by_rows ? a.rows : a.columns); ++line) {
+      const int begin = starts_late ? line : 0;
+      const int end = part == Part::all || starts_late ? length : line + 1;
+      move_line(by_rows ? line : begin, by_rows ? begin : line, by_rows, end - begin);
+    }
+  }
+
+  /// The lanes are rows. A strip runs down a column that lies in one piece, and otherwise across.
+  template <class T, class S>
+  void move_along(const View<T>& view, Matrix<S, Span> a) const {
+    const int whole = view.row_stride == 1 ? a.rows / Span : 0;
+    const int joined = whole == a.leading && view.column_stride == a.rows ? a.columns : 1;
+    for (int j = 0; whole > 0 && j < a.columns; j += joined)
+      Strip<T, S>::move({&view(0, 0, j), 1, Span, a.column(j).chunks, 1, whole * joined},
+                        rows_in(Span));
+    for (int c = whole; c < a.chunks(); ++c) {
+      Strip<T, S>::move({&view(0, c * Span, 0), view.row_stride, view.column_stride, a.data + c,
+                         a.leading, a.columns},
+                        rows_in(a.rows - c * Span));
+    }
+  }
+
+  /// A load leaves zeros in the rest of the chunks that the diagonal crosses.
+  template <class T, class S>
+  void move_triangle_along(const View<T>& view, Matrix<S, Span> a, Part part) const {
+    for (int c = 0; c < a.chunks(); ++c) {
+      const int top = c * Span;
+      const int bottom = min(top + Span, a.rows);
+      const auto move_columns = [&](int j, int count, std::uint32_t rows) {
+        if (count == 0) return;
+        Strip<T, S>::move({&view(0, top, j), view.row_stride, view.column_stride, &a.column(j)[c],
+                           a.leading, count},
+                          rows & rows_in(bottom - top));
+      };
+      for (int j = top; j < bottom; ++j)
+        move_columns(j, 1, part == Part::lower ? ~rows_in(j - top) : rows_in(j - top + 1));
+      move_columns(part == Part::lower ? 0 : bottom, part == Part::lower ? top : a.columns - bottom,
+                   ~0U);
+    }
+  }
+
+  static std::uint32_t rows_in(int rows) { return (1U << min(rows, Span)) - 1; }
+
+  std::int64_t first_;
+  int count_;
+  std::uint32_t lanes_;
+};
+
+}  // namespace covey::kernels::cpu

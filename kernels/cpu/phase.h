@@ -1,0 +1,42 @@
+// The convention of `kernels/math/phase.h`, lane by lane.
+#pragma once
+
+#include "covey/detail/arguments.h"
+#include "kernels/cpu/matrix.h"
+
+namespace covey::kernels::cpu {
+
+/// Makes the reference entry real and positive or, where that is zero, the largest. `unit` brings
+/// the entries near 1.
+template <class S, int Span>
+void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
+  using V = Real<S>;
+  S anchor{};
+  V row = 0;
+  V claim = -1;
+  const auto take = [&](auto wins, int i) {
+    anchor = select(wins, x.get(i), anchor);
+    row = select(wins, i, row);
+  };
+  for (int i = 0; i < n; ++i) {
+    const V own = abs2(x.get(i) * unit);
+    take(own > claim, i);
+    claim = max(claim, own);
+  }
+  if (reference != detail::no_phase_reference)
+    take(real(x.get(reference)) != 0 || imag(x.get(reference)) != 0, reference);
+
+  if constexpr (is_complex<S>) {
+    // A reference entry can be too small to square.
+    anchor = anchor * two_to(shift_for(size_of(anchor)));
+    const S turn = conj(anchor) * root(abs2(anchor)).inverse;
+    x.update(0, n, [&](S entry, int c) {
+      const S turned = entry * turn;
+      return S{turned.re, select(x.rows_of(c) == row, 0, turned.im)};
+    });
+  } else {
+    x.scale(0, n, copysign(V{1}, anchor));
+  }
+}
+
+}  // namespace covey::kernels::cpu

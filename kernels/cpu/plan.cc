@@ -1,0 +1,62 @@
+// Chooses how to pack a problem. This is compiled for each scalar type and instruction set.
+#include "kernels/cpu/plan.h"
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/cpu/apply.h"
+#include "kernels/cpu/eigh.h"
+#include "kernels/cpu/lstsq.h"
+#include "kernels/cpu/power.h"
+#include "kernels/cpu/qr.h"
+#include "kernels/cpu/update.h"
+
+namespace covey::kernels::cpu {
+namespace {
+
+using Chunk = Wide<COVEY_SCALAR>;
+using V = Real<Chunk>;
+
+template <int Span, class Problem>
+COVEY_ROUTINE void solve_packs(const Problem& problem, std::int64_t begin, std::int64_t end,
+                               std::byte* memory) {
+  Arena<Span> arena(memory);
+  const Solver<Problem, Chunk, Span> solver(problem, arena);
+  for (std::int64_t pack = begin; pack < end; ++pack) solver.solve({pack, problem.status.batch});
+}
+
+template <int Span, class Problem>
+Plan<Problem> plan_for_span(const Problem& problem) {
+  Arena<Span> counter;
+  const Solver<Problem, Chunk, Span> solver(problem, counter);
+  return {ceil_div<std::int64_t>(problem.status.batch, Pack<V, Span>::matrices),
+          round_up(counter.used(), memory_alignment), solve_packs<Span, Problem>};
+}
+
+}  // namespace
+
+template <InstructionSet Set, class Problem>
+COVEY_ROUTINE Plan<Problem> plan_with(const Problem& problem, Packing packing) {
+  const Plan<Problem> across = plan_for_span<1>(problem);
+  const Effort effort = Solver<Problem, Chunk, 1>::effort(problem);
+  // The chunks that each way takes for one column of every matrix that would share a pack.
+  const std::int64_t singly = min<std::int64_t>(problem.status.batch, V::size) *
+                              (ceil_div<std::int64_t>(effort.rows, V::size) + effort.overhead);
+  const bool across_pays = across.bytes <= effort.most_bytes && effort.rows <= singly;
+  const bool goes_across = packing == Packing::automatic ? across_pays : packing == Packing::across;
+  return goes_across ? across : plan_for_span<V::size>(problem);
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a template.
+#define COVEY_PLAN(Problem)                                                          \
+  template Plan<detail::Problem<COVEY_SCALAR>> plan_with<InstructionSet::COVEY_SET>( \
+      const detail::Problem<COVEY_SCALAR>&, Packing)
+
+COVEY_PLAN(ApplyProblem);
+COVEY_PLAN(EighProblem);
+COVEY_PLAN(LstsqProblem);
+COVEY_PLAN(PowerProblem);
+COVEY_PLAN(QrProblem);
+COVEY_PLAN(UpdateProblem);
+
+}  // namespace covey::kernels::cpu

@@ -1,0 +1,196 @@
+// Power iteration. A lane that has converged keeps its vector while the others go on.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "covey/detail/power_problem.h"
+#include "kernels/cpu/pack.h"
+#include "kernels/cpu/phase.h"
+#include "kernels/cpu/products.h"
+#include "kernels/cpu/solver.h"
+
+namespace covey::kernels::cpu {
+
+template <class T, class S, int Span>
+class Solver<detail::PowerProblem<T>, S, Span> {
+  using V = Real<S>;
+  using Mask = typename V::Mask;
+  using Vector = Column<S, Span>;
+  using Counts = xsimd::batch<xsimd::as_integer_t<typename V::Entry>>;
+
+ public:
+  /// Every step reads the whole matrix, and does little with each entry.
+  static Effort effort(const detail::PowerProblem<T>& problem) {
+    return {.rows = problem.a.rows, .overhead = 2, .most_bytes = std::size_t{128} * 1024};
+  }
+
+  Solver(const detail::PowerProblem<T>& problem, Arena<Span>& arena)
+      : problem_(problem),
+        n_(static_cast<int>(problem.a.rows)),
+        a_(arena.template matrix<S>(n_, n_)),
+        vectors_(arena.template matrix<S>(n_, 3)) {}
+
+  void solve(Pack<V, Span> pack) const {
+    pack.load(problem_.a, a_);
+    const V size = a_.size();
+    const V shift = shift_for(size);
+    V norm2 = 0;
+    for (int j = 0; j < n_; ++j) {
+      // A sum per column keeps the rounding error from growing with n squared.
+      V of_column = 0;
+      for (int c = 0; c < a_.chunks(); ++c)
+        of_column += abs2(a_.column(j)[c] = a_.column(j)[c] * two_to(shift));
+      norm2 += of_column;
+    }
+    prepare_start(pack);
+    const Estimate estimate = iterate(pack, problem_.tolerance * sqrt(total<Span>(norm2)),
+                                      scaled_shift(two_to(shift)), is_beyond_range(size));
+    const S value = estimate.value * two_to(-shift);
+    fix_phase(x(), n_, problem_.phase_reference);
+
+    Verdict<V> verdict;
+    verdict.flag(is_beyond_range(size), Status::non_finite);
+    verdict.flag(is_beyond_range(size_of(value)), Status::overflow);
+    const Mask has_numbers = verdict.is_ok();
+    verdict.flag(!estimate.done && Mask(problem_.tolerance > 0), Status::not_converged);
+    pack.store(vectors_, problem_.eigenvectors);
+    pack.write(value, problem_.eigenvalues);
+    pack.write(sqrt(estimate.residual2) * two_to(-shift), problem_.residuals);
+    if (problem_.iterations.rows > 0)
+      pack.write_whole(select_counts(has_numbers, estimate.iterations, 0), problem_.iterations);
+    pack.report(verdict, problem_.status);
+    if (xsimd::all(has_numbers)) return;
+    pack.only(!has_numbers).spoil(problem_.eigenvalues, problem_.eigenvectors, problem_.residuals);
+  }
+
+ private:
+  struct Estimate {
+    S value;
+    V residual2;
+    Counts iterations;
+    Mask done;
+  };
+
+  Vector x() const { return vectors_.column(0); }
+
+  static Counts select_counts(Mask holds, Counts counts, Counts otherwise) {
+    return xsimd::select(xsimd::batch_bool_cast<typename Counts::value_type>(holds), counts,
+                         otherwise);
+  }
+
+  /// Past the headroom a shift leaves x as it is anyway, and its square would overflow.
+  S scaled_shift(V factor) const {
+    const V most = two_to(V{Format<V>::headroom});
+    const auto scaled = [&](V part) { return min(max(part * factor, -most), most); };
+    return from_parts<S>(scaled(std::real(problem_.shift)), scaled(std::imag(problem_.shift)));
+  }
+
+  /// Makes x the given vector, at whatever scale, or else the default.
+  void prepare_start(Pack<V, Span> pack) const {
+    vectors_.columns_from(0, 1).clear();
+    pack.load(problem_.start, vectors_);
+    const V size = x().size(0, n_);
+    x().scale(0, n_, two_to(shift_for(size)));
+    const Mask usable = !is_beyond_range(size) && x().norm2(0, n_) > 0;
+    x().update(0, n_, [&](S given, int c) {
+      typename V::Entry entries[V::size];
+      for (int lane = 0; lane < V::size; ++lane)
+        entries[lane] = detail::default_start(c * Span + lane % Span);
+      return select(usable, given, S{V{decltype(V::all)::load_unaligned(entries)}});
+    });
+  }
+
+  /// The iterate y is not normalised: `unit` times it is. The next product then need not wait for a
+  /// norm. Leaves the unit vector in x.
+  Estimate iterate(Pack<V, Span> pack, V bound, S shift, Mask is_bad) const {
+    Vector y = x();
+    Vector next = vectors_.column(1);
+    const Vector image = vectors_.column(2);
+    V length2 = y.norm2(0, n_);
+    Estimate estimate{S{}, 0, 0, is_bad};
+    for (int step = 0;; ++step) {
+      pack.prefetch_next(problem_.a, step);
+      const bool last = step == problem_.max_iterations;
+      const bool tests = last || (step > 0 && problem_.tolerance > 0);
+      const V unit = root(length2).inverse;
+      V next_length2 = 0;
+      multiply(y, step % 2 == 1, [&](int c, S product) {
+        if (tests) image[c] = product * unit;
+        next_length2 += abs2(next[c] = add_product(product, -shift, y[c]) * unit);
+      });
+      next_length2 = total<Span>(next_length2);
+      if (tests) test(y, unit, image, bound, step, estimate);
+      if (last || xsimd::all(estimate.done)) {
+        for (int c = 0; c < a_.chunks(); ++c) x()[c] = y[c] * unit;
+        return estimate;
+      }
+      // A lane also stays where it is if its next vector vanishes.
+      if (const Mask moves = !estimate.done && next_length2 >= Format<V>::least_square;
+          !xsimd::all(moves)) {
+        for (int c = 0; c < a_.chunks(); ++c) next[c] = select(moves, next[c], y[c]);
+        next_length2 = select(moves, next_length2, length2);
+      }
+      std::swap(y, next);
+      length2 = next_length2;
+    }
+  }
+
+  /// Brings the estimate up to date in the lanes that are not done.
+  void test(Vector y, V unit, Vector image, V bound, int step, Estimate& estimate) const {
+    S value{};
+    for (int c = 0; c < a_.chunks(); ++c) value = value + conj(y[c] * unit) * image[c];
+    value = total<Span>(value);
+    V residual2 = 0;
+    for (int c = 0; c < a_.chunks(); ++c)
+      residual2 += abs2(add_product(image[c], -value, y[c] * unit));
+    residual2 = total<Span>(residual2);
+    estimate = {select(estimate.done, estimate.value, value),
+                select(estimate.done, estimate.residual2, residual2),
+                select_counts(estimate.done, estimate.iterations, step),
+                estimate.done || residual2 <= bound * bound};
+  }
+
+  /// Calls `use(c, chunk c of Ay)`. Eight sums at a time keep the multipliers busy, so a block of
+  /// fewer chunks deals its columns out to several sets of sums. Going `backwards` through the
+  /// columns at every other step starts with those that are still in the cache.
+  template <class Use>
+  void multiply(Vector y, bool backwards, const Use& use) const {
+    constexpr int most = is_complex<S> ? 4 : 8;
+    const Matrix<S, Span> a = a_;
+    const int step = backwards ? -1 : 1;
+    const int chunks = a.chunks();
+    in_blocks<most>(0, chunks, [&]<int Count>(int done) {
+      constexpr int sets = Span == 1 ? 1 : most / Count;
+      const int top = backwards ? chunks - done - Count : done;
+      S sums[sets][Count]{};
+      int j = backwards ? a.columns - 1 : 0;
+      const auto add_column = [&](S(&set)[Count]) {
+        const S weight = y.get(j);
+        const S* const column = &a.column(j)[top];
+        COVEY_UNROLLED
+        for (int c = 0; c < Count; ++c) set[c] = add_product(set[c], column[c], weight);
+        j += step;
+      };
+      int left = a.columns;
+      for (; left >= sets; left -= sets) {
+        COVEY_UNROLLED
+        for (auto& set : sums) add_column(set);
+      }
+      for (; left > 0; --left) add_column(sums[0]);
+      COVEY_UNROLLED
+      for (int c = 0; c < Count; ++c) {
+        COVEY_UNROLLED
+        for (int set = 1; set < sets; ++set) sums[0][c] = sums[0][c] + sums[set][c];
+        use(top + c, sums[0][c]);
+      }
+    });
+  }
+
+  const detail::PowerProblem<T>& problem_;
+  int n_;
+  Matrix<S, Span> a_;
+  Matrix<S, Span> vectors_;
+};
+
+}  // namespace covey::kernels::cpu

@@ -1,0 +1,81 @@
+// The inner loops: one column against a few others at once, which share its loads and give the
+// multipliers independent sums to work on.
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/cpu/matrix.h"
+
+namespace covey::kernels::cpu {
+
+/// Covers the places from `begin` to `end` by calls of `visit.operator()<count>(first)`.
+template <int Most, class Visit>
+void in_blocks(int begin, int end, const Visit& visit) {
+  for (; begin + Most <= end; begin += Most) visit.template operator()<Most>(begin);
+  if constexpr (Most > 1) in_blocks<Most / 2>(begin, end, visit);
+}
+
+/// Adds the products of conj(v) and each of the first columns of x, chunk by chunk.
+template <int Count, class S, int Span>
+void add_dots(Column<S, Span> v, Matrix<S, Span> x, int begin, int end, S (&sums)[Count]) {
+  sum_in_runs(begin, end, sums, [&](int first, int last, auto& run) {
+    for (int c = first; c < last; ++c) {
+      const S entry = conj(v[c]);
+      COVEY_UNROLLED
+      for (int j = 0; j < Count; ++j) run[j] = add_product(run[j], entry, x.column(j)[c]);
+    }
+  });
+}
+
+/// Adds a multiple of v to each of the first columns of x.
+template <int Count, class S, int Span>
+void add_multiples(Column<S, Span> v, Matrix<S, Span> x, int begin, int end,
+                   const S (&weights)[Count]) {
+  for (int c = begin; c < end; ++c) {
+    const S entry = v[c];
+    COVEY_UNROLLED
+    for (int j = 0; j < Count; ++j) x.column(j)[c] = add_product(x.column(j)[c], entry, weights[j]);
+  }
+}
+
+/// An upper triangle, with zeros on and below the diagonal in the chunks that it crosses, and the
+/// reciprocals of its real diagonal apart.
+template <class S, int Span>
+struct Triangle {
+  Matrix<S, Span> above;
+  Real<S>* inverses;
+
+  /// x = R^-1 x.
+  COVEY_ROUTINE void solve(Matrix<S, Span> x) const {
+    const Matrix<S, Span> r = above;
+    in_blocks<4>(0, x.columns, [&]<int Count>(int first) {
+      const Matrix<S, Span> block = x.columns_from(first, Count);
+      for (int k = r.columns - 1; k >= 0; --k) {
+        S weights[Count];
+        COVEY_UNROLLED
+        for (int j = 0; j < Count; ++j) {
+          weights[j] = block.get(k, j) * -inverses[k];
+          block.set(k, j, -weights[j]);
+        }
+        add_multiples(r.column(k), block, 0, Column<S, Span>::chunks_for(k), weights);
+      }
+    });
+  }
+
+  /// x = R^-H x, for the rows from `begin` to `end`. Those above are solved, or zero.
+  COVEY_ROUTINE void solve_adjoint(Matrix<S, Span> x, int begin, int end) const {
+    const Matrix<S, Span> r = above;
+    in_blocks<4>(0, x.columns, [&]<int Count>(int first) {
+      const Matrix<S, Span> block = x.columns_from(first, Count);
+      for (int k = begin; k < end; ++k) {
+        S known[Count]{};
+        add_dots(r.column(k), block, 0, Column<S, Span>::chunks_for(k), known);
+        COVEY_UNROLLED
+        for (int j = 0; j < Count; ++j)
+          block.set(k, j, (block.get(k, j) - total<Span>(known[j])) * inverses[k]);
+      }
+    });
+  }
+};
+
+}  // namespace covey::kernels::cpu

@@ -1,0 +1,60 @@
+// The QR update: the factor of an earlier R, weighted, over new rows.
+#pragma once
+
+#include "covey/detail/update_problem.h"
+#include "kernels/cpu/householder.h"
+#include "kernels/cpu/pack.h"
+#include "kernels/cpu/solver.h"
+#include "kernels/cpu/stacked.h"
+
+namespace covey::kernels::cpu {
+
+template <class T, class S, int Span>
+class Solver<detail::UpdateProblem<T>, S, Span> {
+  using V = Real<S>;
+
+ public:
+  static Effort effort(const detail::UpdateProblem<T>& problem) {
+    return {.rows = problem.rows.rows + 4};
+  }
+
+  Solver(const detail::UpdateProblem<T>& problem, Arena<Span>& arena)
+      : problem_(problem),
+        qr_(arena, problem.rows.rows, problem.rows.columns),
+        signs_(arena.template matrix<V>(problem.rows.columns, 1).column(0)) {}
+
+  void solve(Pack<V, Span> pack) const {
+    const Matrix<S, Span> r = qr_.a.top;
+    pack.load(problem_.r, r, Part::upper);
+    pack.load(problem_.rows, qr_.a.bottom);
+    for (int j = 0; j < r.columns; ++j)
+      r.column(j).update(0, j + 1, [&](S x, int) { return weighted(x); });
+    Verdict<V> verdict;
+    verdict.flag(is_beyond_range(qr_.factor()), Status::non_finite);
+
+    V size = 0;
+    for (int j = 0; j < r.columns; ++j) {
+      signs_.set(j, copysign(V{1}, qr_.diagonal(j)));
+      r.column(j).update(0, j, [&](S x, int c) { return x * signs_[c]; });
+      r.set(j, j, abs(qr_.diagonal(j)));
+      size = max(size, unscale(r.column(j), j + 1, qr_.shifts.get(j, 0)));
+    }
+    verdict.flag(is_beyond_range(size), Status::overflow);
+    pack.only(verdict.is_ok()).store(r, problem_.r, Part::upper);
+    pack.report(verdict, problem_.status);
+  }
+
+ private:
+  /// A weight near 1 is applied as its difference from 1, which has room for the weight's error
+  /// and needs no fused multiply-add.
+  S weighted(S x) const {
+    if (problem_.weight < 0.5) return x * V{problem_.weight};
+    return x + x * V{(problem_.weight - 1) + problem_.weight_error};
+  }
+
+  const detail::UpdateProblem<T>& problem_;
+  StackedQr<S, Span> qr_;
+  Column<V, Span> signs_;
+};
+
+}  // namespace covey::kernels::cpu
