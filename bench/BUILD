@@ -1,36 +1,20 @@
-load("//bazel:cuda.bzl", "cuda_host_library", "cuda_library", "if_cuda")
+package(default_visibility = ["//bench:__subpackages__"])
 
-cuda_host_library(
-    name = "device_header",
-    hdrs = ["device.h"],
-    deps = ["//tests/support:vendor"],
+cc_library(
+    name = "headers",
+    hdrs = glob(["*.h"]),
+    deps = ["//lib"],
 )
 
-cuda_library(
-    name = "device",
-    srcs = ["device.cu"],
-    deps = [":device_header"],
+# Everything but the machine.
+cc_library(
+    name = "driver",
+    srcs = glob(["*.cc"]),
+    copts = ["-O1"],
+    deps = [
+        ":headers",
+        "//:covey",
+        "//tests/support:batches",
+        "@benchmark",
+    ],
 )
-
-[
-    cc_binary(
-        name = name,
-        srcs = glob(
-            [
-                "*.cc",
-                "*.h",
-            ],
-            exclude = ["device.h"],
-        ),
-        copts = ["-O1"],
-        # A bundle keeps Google Benchmark's library there.
-        linkopts = ["-Wl,-rpath,$$ORIGIN/lib"],
-        deps = [
-            ":device",
-            "//:covey",
-            "//tests/support:batches",
-            "@benchmark",
-        ],
-    )
-    for name in if_cuda(["bench"])
-]

@@ -1,5 +1,4 @@
-// Q from stored reflectors: applied to as many columns as there are reflectors, or formed. NVIDIA
-// has no batched call, so the baseline is a loop over cuSOLVER's unmqr.
+// Q from stored reflectors: applied to as many columns as there are reflectors, or formed.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -10,7 +9,6 @@
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor.h"
 
 namespace covey::bench {
 namespace {
@@ -28,7 +26,7 @@ class ApplyTrial : public Trial {
         c_(factors_.batch(), m_, k_, cell.row_major),
         status_(factors_.batch(), 1) {
     factors_.fill(1);
-    on_gpu({}, c_.batch(), [this](const auto& on) {
+    on_machine({}, c_.batch(), [this](const auto& on) {
       qr_in_place(on, factors_.view(), tau_.view(), status_.view());
     }).run();
   }
@@ -41,16 +39,14 @@ class ApplyTrial : public Trial {
   void refill(std::uint64_t seed) override { c_.fill(~seed); }
 
   Contender covey() override {
-    return on_gpu(cell_, c_.batch(), [this](const auto& on) {
+    return on_machine(cell_, c_.batch(), [this](const auto& on) {
       forms_ ? form_q(on, factors_.view(), tau_.view(), c_.view(), status_.view())
              : apply_q(on, factors_.view(), tau_.view(), c_.view(), c_.view(), status_.view());
     });
   }
 
   std::vector<Contender> rivals() override {
-    const std::int64_t batch = std::min<std::int64_t>(c_.batch(), 16);
-    return {{batch, vendor::unmqr_loop(factors_.view(), tau_.view(), c_.view().slice(0, batch),
-                                       CUBLAS_OP_N)}};
+    return Rivals<T>::apply_q(cell_, factors_.view(), tau_.view(), c_.view());
   }
 
   void verify(std::uint64_t seed) override {

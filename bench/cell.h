@@ -23,7 +23,8 @@ struct Extents {
   bool operator==(const Extents&) const = default;
 };
 
-/// The batch that stands for 128 MiB of matrices, which no cache holds.
+/// The batch that stands for 128 MiB of matrices on the GPU, and on the CPU for 8 MiB or 16,384
+/// matrices, whichever is less.
 inline constexpr std::int64_t large = 0;
 
 struct Cell {
@@ -33,11 +34,21 @@ struct Cell {
   std::int64_t batch = large;
   bool row_major = false;
   Kernel kernel = Kernel::automatic;
+  int threads = 1;
   std::filesystem::path variant{};  ///< A kernel to time in place of covey's own choice.
 
-  /// Such as "qr/c64/64x16/large", then "/row", "/block" and the variant where those apply.
+  /// Such as "qr/c64/64x16/large", then "/row", "/block", "/2-threads" and the variant where those
+  /// apply.
   std::string name() const;
   bool operator==(const Cell&) const = default;
+};
+
+/// Of the standard table.
+struct Row {
+  std::string_view operation;
+  Extents shape;
+  std::int64_t batch;
+  std::array<double, type_names.size()> targets;  ///< 0 where a type is not in the table.
 };
 
 /// What the user asked for. A list that is empty leaves the choice to the standard table.
@@ -48,6 +59,7 @@ struct Request {
   std::vector<std::int64_t> batches;
   std::vector<bool> row_major;
   std::vector<Kernel> kernels;
+  std::vector<int> threads;
   std::filesystem::path variants;  ///< The folder that tools/tune.py wrote, if any.
   std::filesystem::path out;       ///< The result file, if any.
 };

@@ -1,4 +1,4 @@
-// Eigenpairs, beside cuSOLVER's Jacobi solver and its XsyevBatched, neither of which can select.
+// Eigenpairs. No rival can select some of them.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -9,7 +9,6 @@
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor_eigh.h"
 
 namespace covey::bench {
 namespace {
@@ -40,7 +39,7 @@ class EighTrial : public Trial {
   void refill(std::uint64_t seed) override { a_.fill(seed); }
 
   Contender covey() override {
-    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
+    return on_machine(cell_, a_.batch(), [this](const auto& on) {
       View<R> values = values_.view();
       values.rows = values_count_;
       if (vector_count_ == 0) {
@@ -52,11 +51,8 @@ class EighTrial : public Trial {
     });
   }
 
-  /// XsyevBatched asks for gigabytes of workspace at this batch, and refuses much more.
   std::vector<Contender> rivals() override {
-    const auto batch = static_cast<int>(std::min<std::int64_t>(a_.batch(), 16384));
-    const vendor::EighBatch<T> call{a_.data(), values_.data(), n_, batch, vector_count_ > 0};
-    return {{batch, vendor::jacobi_solver(call)}, {batch, vendor::tridiagonal_solver(call)}};
+    return Rivals<T>::eigh(cell_, a_.view(), values_.view(), vector_count_ > 0);
   }
 
   void verify(std::uint64_t /*seed*/) override {

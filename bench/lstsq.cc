@@ -1,5 +1,4 @@
-// One right-hand side: least squares beside cuBLAS's gelsBatched, and the Gram solve beside its
-// geqrfBatched and two trsmBatched.
+// Least squares and the Gram solve, with one right-hand side.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -12,7 +11,6 @@
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor.h"
 
 namespace covey::bench {
 namespace {
@@ -37,9 +35,8 @@ class LstsqTrial : public Trial {
         x_(a_.batch(), n_),
         tau_(a_.batch(), n_),
         norms_(a_.batch(), 1),
-        status_(a_.batch(), 1),
-        infos_(a_.batch()) {
-    if (m_ < n_) throw std::invalid_argument("cuBLAS takes no wide matrices");
+        status_(a_.batch(), 1) {
+    if (m_ < n_) throw std::invalid_argument("the rivals take no wide matrices");
   }
 
   Work work() const override {
@@ -53,17 +50,15 @@ class LstsqTrial : public Trial {
   }
 
   Contender covey() override {
-    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
+    return on_machine(cell_, a_.batch(), [this](const auto& on) {
       gram_ ? gram_solve(on, a_.view(), b_.view(), x_.view(), status_.view())
             : lstsq(on, a_.view(), b_.view(), x_.view(), norms_.view(), status_.view());
     });
   }
 
   std::vector<Contender> rivals() override {
-    return {{a_.batch(), [this] {
-               gram_ ? vendor_gram_solve()
-                     : vendor::gels_batched(a_.view(), a_.each(), b_.view(), b_.each(), infos_);
-             }}};
+    return gram_ ? Rivals<T>::gram_solve(cell_, a_.view(), tau_.view(), b_.view())
+                 : Rivals<T>::lstsq(cell_, a_.view(), b_.view());
   }
 
   /// Random square matrices are ill-conditioned, and a few in a million singular to working
@@ -91,18 +86,6 @@ class LstsqTrial : public Trial {
   }
 
  private:
-  void vendor_gram_solve() {
-    vendor::geqrf_batched(a_.view(), a_.each(), tau_.each());
-    const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
-                                      cublasZtrsmBatched);
-    T one = 1;
-    for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N}) {
-      vendor::check(trsm(vendor::blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form,
-                         CUBLAS_DIAG_NON_UNIT, n_, 1, vendor::cast(&one), a_.each().data(), m_,
-                         b_.each().data(), n_, static_cast<int>(a_.batch())));
-    }
-  }
-
   Cell cell_;
   int m_;
   int n_;
@@ -113,7 +96,6 @@ class LstsqTrial : public Trial {
   Matrices<T> tau_;
   Matrices<Real<T>> norms_;
   Matrices<Status> status_;
-  DeviceBuffer<int> infos_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <limits>
 #include <map>
 #include <memory>
 #include <stdexcept>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/machine.h"
 #include "bench/operations.h"
 #include "bench/options.h"
 #include "bench/report.h"
@@ -23,47 +23,71 @@
 namespace covey::bench {
 namespace {
 
-/// Every time is in ns per matrix.
-benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
-  const auto trial = operation_named(cell.operation).trial(cell);
-  const auto time = [&](const Contender& contender) {
-    return median_ns([&](std::uint64_t seed) { trial->refill(seed); }, contender.run) /
-           static_cast<double>(contender.matrices);
-  };
-  const Contender ours = trial->covey();
-  const double covey = time(ours);
-  trial->verify(0);
+/// In ns per matrix. Of each kind of rival the best counts, or 0 where there is none.
+struct Times {
+  double covey = 0;
+  double baseline = 0;
+  double lapack = 0;
+
+  void add_rival(const Contender& rival, double ns) {
+    double& best = rival.is_lapack ? lapack : baseline;
+    const double each = ns / static_cast<double>(rival.matrices);
+    best = best == 0 ? each : std::min(best, each);
+  }
+};
+
+Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours) {
+  const auto refill = [&](std::uint64_t seed) { trial.refill(seed); };
+  const double covey = median_ns(refill, ours.run) / static_cast<double>(ours.matrices);
+  trial.verify(0);
 
   // The kernels of one cell share its baseline, which takes far longer than they do.
-  static std::map<std::string, double> baselines;
+  static std::map<std::string, Times> known;
   const Cell plain{cell.operation, cell.type, cell.shape, cell.batch, cell.row_major};
-  if (!baselines.contains(plain.name())) {
-    double best = std::numeric_limits<double>::infinity();
-    for (const Contender& rival : trial->rivals()) best = std::min(best, time(rival));
-    baselines[plain.name()] = best;
+  Times& times = known[plain.name()];
+  if (times.baseline == 0) {
+    for (const Contender& rival : trial.rivals())
+      times.add_rival(rival, median_ns(refill, rival.run));
   }
-  const double baseline = baselines[plain.name()];
+  times.covey = covey;
+  return times;
+}
 
+Times time_on_cpu(Trial& trial, const Contender& ours) {
+  std::vector<Contender> all = trial.rivals();
+  all.insert(all.begin(), ours);
+  const std::vector<double> ns = best_ns([&](std::uint64_t seed) { trial.refill(seed); }, all);
+  trial.verify(0);
+  Times times{.covey = ns[0] / static_cast<double>(ours.matrices)};
+  for (std::size_t i = 1; i < all.size(); ++i) times.add_rival(all[i], ns[i]);
+  return times;
+}
+
+benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
+  const auto trial = operation_named(cell.operation).trial(cell);
+  const Contender ours = trial->covey();
+  const auto [covey, baseline, lapack] =
+      machine::is_gpu() ? time_on_gpu(cell, *trial, ours) : time_on_cpu(*trial, ours);
   const auto matrices = static_cast<double>(ours.matrices);
   const Work work = trial->work();
   return {{"matrices", matrices},
           {"covey_ns", covey},
           {"baseline_ns", baseline},
+          {"lapack_ns", lapack},
           {"copy_ns", copy_ns(static_cast<std::int64_t>(work.input_bytes * matrices)) / matrices},
           {"speedup", baseline / covey},
           {"target", target_for(cell).value_or(0)},
-          {"ceiling_share", ceilings.floor_ns(work) / covey}};
+          {"ceiling_share", ceilings.floor_ns(work) / cell.threads / covey}};
 }
 
 int run(const Request& request) {
   const std::vector<Cell> cells = cells_for(request);
-  const auto card = gpu_name();
-  if (!card) throw std::runtime_error("there is no GPU to time");
-  Report report(cells.size(), *card, request.out);
+  const std::string card = machine::name();
+  Report report(cells.size(), card, request.out);
   const Ceilings ceilings = Ceilings::measure();
-  std::printf("%s: %.0f GB/s, %.0f GFLOP/s in single precision and %.0f in double\n", card->c_str(),
+  std::printf("%s: %.0f GB/s, %.0f GFLOP/s in single precision and %.0f in double\n", card.c_str(),
               ceilings.bytes_per_ns, ceilings.single_flops_per_ns, ceilings.double_flops_per_ns);
-  benchmark::AddCustomContext("gpu", *card);
+  benchmark::AddCustomContext("card", card);
 
   for (const Cell& cell : cells) {
     const auto body = [=](benchmark::State& state) {

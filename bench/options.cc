@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/machine.h"
 #include "bench/operations.h"
 #include "covey/detail/arguments.h"
 
@@ -69,6 +70,9 @@ void add(int option, std::string_view item, Request& request) {
     case 'b':
       request.batches.push_back(item == "large" ? large : positive(item));
       break;
+    case 'j':
+      request.threads.push_back(positive(item));
+      break;
     case 'l':
       request.row_major.push_back(is_second(item, {"column", "row"}));
       break;
@@ -89,6 +93,7 @@ Request parse_options(int argc, char** argv) {
       {"batch", required_argument, nullptr, 'b'},
       {"layout", required_argument, nullptr, 'l'},
       {"kernel", required_argument, nullptr, 'k'},
+      {"threads", required_argument, nullptr, 'j'},
       {"variants", required_argument, nullptr, 'v'},
       {"out", required_argument, nullptr, 'f'},
       {},
@@ -96,6 +101,9 @@ Request parse_options(int argc, char** argv) {
   Request request;
   for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
     if (found == '?') throw std::invalid_argument("see --help");
+    if (machine::is_gpu() ? found == 'j' : found == 'k' || found == 'v')
+      throw std::invalid_argument(
+          "--threads is for the CPU, and --kernel and --variants for the GPU");
     if (*optarg == '\0') refuse("", "a value");
     if (found == 'f' || found == 'v') {
       (found == 'f' ? request.out : request.variants) = optarg;

@@ -4,18 +4,20 @@
 
 namespace covey::bench {
 
-inline constexpr const char* usage = R"(usage: bench [OPTIONS]
+inline constexpr const char* usage = R"(usage: ./dev bench [cpu] [OPTIONS]
 
-Times covey beside NVIDIA's routines and a plain copy, and checks the results that it timed.
+Times covey beside NVIDIA's routines, or on the CPU beside Eigen and OpenBLAS, and checks the
+results that it timed. Without `cpu` it times the GPU, if there is one.
 With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
 
   --op      qr, lstsq, qr_update, power, eigh; and, only when named, qr-q, qr-positive,
             qr-pivoted, apply_q, form_q, gram_solve, eigvalsh, eigh-largest1, eigh-largest2
   --type    f32, c64, f64, c128
   --shape   N for a square, MxN, or FIRST..LAST for every square between
-  --batch   a number of matrices, or "large" for 128 MiB of them
+  --batch   a number of matrices, or "large" for 128 MiB of them (on the CPU, up to 8 MiB)
   --layout  column (the default), row
-  --kernel  auto (the default), block
+  --kernel  on the GPU: auto (the default), block
+  --threads on the CPU: a number, 1 by default
 
   --out=FILE               also write the results to FILE, as CSV, for ./dev compare and plot
   --variants=FOLDER        time the kernels that tools/tune.py built, beside the default

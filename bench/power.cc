@@ -1,18 +1,14 @@
-// Fifty steps of power iteration, beside fifty of cuBLAS's gemvStridedBatched and a normalising
-// kernel.
-#include <algorithm>
-#include <bit>
+// Fifty steps of power iteration.
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
-#include "bench/device.h"
 #include "bench/matrices.h"
 #include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor.h"
 
 namespace covey::bench {
 namespace {
@@ -41,46 +37,48 @@ class PowerTrial : public Trial {
   }
 
   Contender covey() override {
-    return on_gpu(cell_, a_.batch(), [this](const auto& on) {
+    return on_machine(cell_, a_.batch(), [this](const auto& on) {
       power_iteration(on, a_.view(), values_.view(), x_.view(), status_.view(), options);
     });
   }
 
   std::vector<Contender> rivals() override {
-    return {{a_.batch(), [this] {
-               for (int step = 0; step < steps; ++step) vendor_step();
-             }}};
+    return Rivals<T>::power(cell_, a_.view(), x_.view(), y_.view(), steps);
   }
 
-  /// Random matrices have not converged by now, so the check is that Eigen took the same path.
-  /// A path's rounding errors can grow; one step more or less differs in the first digit.
+  /// Random matrices have not converged by now, so the check is that Eigen took the same path. One
+  /// step more or less differs in the first digit. A start that is all but orthogonal to the
+  /// dominant vector magnifies every rounding, so Eigen's path from a nudged start is the measure.
   void verify(std::uint64_t /*seed*/) override {
-    const auto a = a_.sample();
-    testing::Batch<T> values(a.count(), 1, 1);
-    testing::Batch<T> x(a.count(), n_, 1);
-    testing::Batch<Status> status(a.count(), 1, 1);
-    power_iteration(Reference{}, a.view(), values.view(), x.view(), status.view(), options);
     require(status_.all_are(Status::ok), "a status is not ok");
-    require(testing::difference(x_.sample(), x) < limit * steps, "a vector is not Eigen's");
-    require(testing::difference(values_.sample(), values) < limit * steps,
-            "a value is not Eigen's");
+    const auto a = a_.sample();
+    const auto x = x_.sample();
+    const auto values = values_.sample();
+    for (std::int64_t b = 0; b < a.count(); ++b) {
+      const auto [value, vector] = eigens_pair(a.select({b}), 0);
+      const auto [other_value, other_vector] = eigens_pair(a.select({b}), testing::eps<T>);
+      require(testing::difference(x.select({b}), vector) <
+                  limit * (steps + testing::difference(other_vector, vector)),
+              "a vector is not Eigen's");
+      require(testing::difference(values.select({b}), value) <
+                  limit * (steps + testing::difference(other_value, value)),
+              "a value is not Eigen's");
+    }
   }
 
  private:
   static constexpr PowerOptions<T> options{.tolerance = 0, .max_iterations = steps};
 
-  void vendor_step() {
-    const auto gemv = vendor::pick<T>(cublasSgemvStridedBatched, cublasDgemvStridedBatched,
-                                      cublasCgemvStridedBatched, cublasZgemvStridedBatched);
-    T one = 1;
-    T zero = 0;
-    vendor::check(gemv(vendor::blas(), cell_.row_major ? CUBLAS_OP_T : CUBLAS_OP_N, n_, n_,
-                       vendor::cast(&one), vendor::cast(a_.data()), n_, n_ * n_,
-                       vendor::cast(x_.data()), 1, n_, vendor::cast(&zero), vendor::cast(y_.data()),
-                       1, n_, static_cast<int>(a_.batch())));
-    const auto lanes = static_cast<int>(std::bit_floor(std::min<unsigned>(n_, 32)));
-    normalise(reinterpret_cast<const R*>(y_.data()), reinterpret_cast<R*>(x_.data()),
-              detail::is_complex<T> ? 2 * n_ : n_, lanes, a_.batch());
+  auto eigens_pair(const testing::Batch<T>& a, double nudge) const {
+    auto x = testing::Batch<T>(1, n_, 1).assign([&](auto, auto i, auto) {
+      return static_cast<R>(detail::default_start(i) * (1 + (i % 2 == 0 ? nudge : -nudge)));
+    });
+    testing::Batch<T> value(1, 1, 1);
+    Status status{};
+    PowerOptions<T> from_x = options;
+    from_x.start = x.view();
+    power_iteration(Reference{}, a.view(), value.view(), x.view(), scalars(&status, 1), from_x);
+    return std::pair(value, x);
   }
 
   Cell cell_;

@@ -1,5 +1,5 @@
-// Every form of QR, beside cuBLAS's geqrfBatched. NVIDIA has no batched call that pivots or forms
-// Q, so for those forms the baseline does less than covey.
+// Every form of QR. The rivals only factor, so for the forms that pivot or make Q they do less than
+// covey.
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -10,7 +10,6 @@
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor.h"
 
 namespace covey::bench {
 namespace {
@@ -41,15 +40,13 @@ class QrTrial : public Trial {
   Contender covey() override {
     QrOptions options{.positive_diagonal = cell_.operation == "qr-positive"};
     if (pivots_.batch() > 0) options.pivots = pivots_.view();
-    return on_gpu(cell_, a_.batch(), [options, this](const auto& on) {
+    return on_machine(cell_, a_.batch(), [options, this](const auto& on) {
       with_q_ ? qr(on, a_.view(), q_.view(), r_.view(), status_.view(), options)
               : qr_in_place(on, a_.view(), tau_.view(), status_.view(), options);
     });
   }
 
-  std::vector<Contender> rivals() override {
-    return {{a_.batch(), [this] { vendor::geqrf_batched(a_.view(), a_.each(), tau_.each()); }}};
-  }
+  std::vector<Contender> rivals() override { return Rivals<T>::qr(cell_, a_.view(), tau_.view()); }
 
   void verify(std::uint64_t seed) override {
     const auto q =

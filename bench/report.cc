@@ -8,24 +8,27 @@
 #include <system_error>
 #include <utility>
 
+#include "bench/machine.h"
+
 namespace covey::bench {
 namespace {
 
-constexpr std::array figures{"covey_ns", "baseline_ns", "copy_ns",
+constexpr std::array figures{"covey_ns", "baseline_ns", "lapack_ns",    "copy_ns",
                              "speedup",  "target",      "ceiling_share"};
 
 const char* verdict(const benchmark::UserCounters& counters) {
   const auto of = [&](const char* name) { return counters.at(name).value; };
+  if (of("lapack_ns") > 0 && of("lapack_ns") < of("covey_ns")) return "short";
   if (of("target") == 0) return "";
   if (of("speedup") >= of("target")) return "reached";
-  // A cell that runs at nearly the speed of a copy has no more to give.
-  return of("covey_ns") <= 1.5 * of("copy_ns") ? "near copy" : "short";
+  // A GPU's cell that runs at nearly the speed of a copy has no more to give.
+  return machine::is_gpu() && of("covey_ns") <= 1.5 * of("copy_ns") ? "near copy" : "short";
 }
 
 void print(const benchmark::UserCounters& counters) {
   const auto of = [&](const char* name) { return counters.at(name).value; };
-  std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"), of("copy_ns"),
-              of("speedup"));
+  std::printf("%11.3f %11.3f %10.3f %9.2f ", of("covey_ns"), of("baseline_ns"),
+              of(machine::is_gpu() ? "copy_ns" : "lapack_ns"), of("speedup"));
   if (of("target") > 0) {
     std::printf("%7g", of("target"));
   } else {
@@ -50,8 +53,9 @@ Report::Report(std::size_t cells, std::string card, const std::filesystem::path&
 }
 
 bool Report::ReportContext(const Context& /*context*/) {
-  std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey", "baseline",
-              "copy", "speed-up", "target", "ceiling");
+  std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey",
+              machine::is_gpu() ? "baseline" : "Eigen", machine::is_gpu() ? "copy" : "OpenBLAS",
+              "speed-up", "target", "ceiling");
   return true;
 }
 

@@ -1,40 +1,25 @@
 #include "bench/timing.h"
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <vector>
 
-#include "bench/device.h"
-#include "covey/covey.h"
-#include "tests/support/vendor.h"
+#include "bench/machine.h"
+#include "bench/matrices.h"
 
 namespace covey::bench {
 namespace {
 
-using vendor::check;
-
-double elapsed_ns(const std::function<void()>& run) {
-  static const auto start = vendor::make<cudaEvent_t, cudaEventCreate, cudaEventDestroy>();
-  static const auto stop = vendor::make<cudaEvent_t, cudaEventCreate, cudaEventDestroy>();
-  hold_stream();
-  check(cudaEventRecord(start.get()));
-  run();
-  check(cudaEventRecord(stop.get()));
-  check(cudaEventSynchronize(stop.get()));
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()));
-  return 1e6 * milliseconds;
-}
-
 template <class R>
 double flops_per_ns() {
-  const DeviceBuffer<R> sink(1);
+  const Matrices<R> sink(1, 1);
+  sink.fill(0);
   double flops = 0;
-  const double time = median_ns([](auto) {}, [&] { flops = multiply_add_flat_out(sink.data()); });
+  const double time =
+      median_ns([](auto) {}, [&] { flops = machine::multiply_add_flat_out(sink.data()); });
   return flops / time;
 }
 
@@ -49,25 +34,38 @@ double median_ns(const std::function<void(std::uint64_t)>& prepare,
   double estimate = 0;
   for (int warm_up = 0; warm_up < 2; ++warm_up) {
     prepare(most_rounds + warm_up);
-    estimate = elapsed_ns(run);
+    estimate = machine::elapsed_ns(run);
   }
-  std::vector<double> times(estimate > budget_ns ? 1
-                                                 : static_cast<std::size_t>(std::clamp<double>(
-                                                       budget_ns / estimate, 3, most_rounds)));
+  const double least_rounds = estimate > budget_ns ? 1 : 3;
+  std::vector<double> times(static_cast<std::size_t>(
+      std::clamp<double>(budget_ns / estimate, least_rounds, most_rounds)));
   for (std::size_t round = times.size(); round-- > 0;) {
     prepare(round);
-    times[round] = elapsed_ns(run);
+    times[round] = machine::elapsed_ns(run);
   }
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
 
+std::vector<double> best_ns(const std::function<void(std::uint64_t)>& prepare,
+                            const std::vector<Contender>& contenders) {
+  static std::vector<char> filler(std::size_t{96} << 20);
+  std::vector best(contenders.size(), std::numeric_limits<double>::infinity());
+  for (int round = 7; round-- > 0;) {
+    for (std::size_t i = contenders.size(); i-- > 0;) {
+      prepare(round);
+      for (std::size_t line = 0; line < filler.size(); line += 64) ++filler[line];
+      best[i] = std::min(best[i], machine::elapsed_ns(contenders[i].run));
+    }
+  }
+  return best;
+}
+
 double copy_ns(std::int64_t bytes) {
-  const DeviceBuffer<float> from(bytes / sizeof(float));
-  const DeviceBuffer<float> to(from.size());
-  return median_ns(
-      [&](std::uint64_t seed) { fill_with_noise(from.data(), from.size(), seed); },
-      [&] { check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice)); });
+  const Matrices<float> from(bytes / sizeof(float), 1);
+  const Matrices<float> to(from.batch(), 1);
+  return median_ns([&](std::uint64_t seed) { from.fill(seed); },
+                   [&] { machine::copy(to.data(), from.data(), bytes); });
 }
 
 Ceilings Ceilings::measure() {

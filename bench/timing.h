@@ -1,8 +1,8 @@
-// Times on the GPU's own clock.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "bench/trial.h"
 
@@ -13,10 +13,16 @@ namespace covey::bench {
 double median_ns(const std::function<void(std::uint64_t)>& prepare,
                  const std::function<void()>& run);
 
-/// The time of one device-to-device copy of so many bytes.
+/// For the CPU, whose speed drifts with what else it runs: the contenders take turns, on inputs
+/// that have left the caches, and each keeps its best time. The last run is the first one's, in
+/// round 0.
+std::vector<double> best_ns(const std::function<void(std::uint64_t)>& prepare,
+                            const std::vector<Contender>& contenders);
+
+/// The time of one copy of so many bytes within the machine's memory.
 double copy_ns(std::int64_t bytes);
 
-/// What this card reaches at best.
+/// What this card, or one thread of this CPU, reaches at best.
 struct Ceilings {
   double bytes_per_ns;  ///< Read and written.
   double single_flops_per_ns;

@@ -12,16 +12,12 @@
 #include <vector>
 
 #include "bench/cell.h"
+#include "bench/machine.h"
+#include "bench/rivals.h"
 #include "bench/subject.h"
 #include "covey/covey.h"
 
 namespace covey::bench {
-
-/// A call that enqueues work on the default stream, for so many matrices.
-struct Contender {
-  std::int64_t matrices;
-  std::function<void()> run;
-};
 
 /// The least that any implementation must do for one matrix.
 struct Work {
@@ -58,10 +54,11 @@ class Trial {
  protected:
   /// `call(executor)`, with the workspace that it needs.
   template <class Call>
-  static Contender on_gpu(const Cell& cell, std::int64_t matrices, Call call) {
+  static Contender on_machine(const Cell& cell, std::int64_t matrices, Call call) {
     Subject subject(cell);
-    const auto scratch = std::make_shared<DeviceBuffer<std::byte>>(workspace_bytes(subject, call));
-    subject.gpu.workspace = {scratch->data(), scratch->size()};
+    const std::size_t bytes = workspace_bytes(subject, call);
+    const auto scratch = machine::allocate(bytes);
+    subject.gpu.workspace = subject.cpu.workspace = {static_cast<std::byte*>(scratch.get()), bytes};
     return {matrices, [call, subject, scratch] { call(subject); }};
   }
 

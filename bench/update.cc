@@ -1,4 +1,4 @@
-// An update of R by the cell's rows, beside cuBLAS's geqrfBatched on R stacked over those.
+// An update of R by the cell's rows, beside a QR of R stacked over those.
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -8,7 +8,6 @@
 #include "bench/trial.h"
 #include "covey/covey.h"
 #include "tests/support/matrices.h"
-#include "tests/support/vendor.h"
 
 namespace covey::bench {
 namespace {
@@ -38,14 +37,13 @@ class UpdateTrial : public Trial {
   }
 
   Contender covey() override {
-    return on_gpu(cell_, r_.batch(), [this](const auto& on) {
+    return on_machine(cell_, r_.batch(), [this](const auto& on) {
       qr_update(on, rows_.view(), r_.view(), status_.view(), options);
     });
   }
 
   std::vector<Contender> rivals() override {
-    return {
-        {r_.batch(), [this] { vendor::geqrf_batched(stack_.view(), stack_.each(), tau_.each()); }}};
+    return Rivals<T>::qr(cell_, stack_.view(), tau_.view());
   }
 
   /// A random triangle is ill-conditioned, so the check is on R^H R.

@@ -95,6 +95,8 @@ def main() -> None:
             for cell, result in results.read(path).items()
             if not cell.extras
         }
+        if any(result.lapack_ns for result in cells.values()):
+            BASELINES.update(dict.fromkeys(BASELINES, "Eigen"))
         figures = {}
         for name, draw in (("sizes.png", draw_sizes), ("batches.png", draw_batches)):
             figure = Figure(layout="constrained")

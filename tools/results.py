@@ -33,10 +33,11 @@ class Cell(NamedTuple):
 
 
 class Result(NamedTuple):
-    """Times are per matrix."""
+    """Times are per matrix. Only the CPU has one for LAPACK, and the GPU's is 0."""
 
     covey_ns: float
     baseline_ns: float
+    lapack_ns: float
     copy_ns: float
     target: float
     ceiling_share: float
@@ -65,10 +66,12 @@ def read(path: Path) -> dict[Cell, Result]:
 
 def _parse(row: dict[str, str], line: int) -> tuple[Cell, Result]:
     try:
-        covey, baseline, copy, target, share = (float(row[name]) for name in Result._fields[:-2])
+        covey, baseline, lapack, copy, target, share = (
+            float(row[name]) for name in Result._fields[:-2]
+        )
         if not (covey > 0 and baseline > 0):
             raise ValueError("a time is not positive")
-        result = Result(covey, baseline, copy, target, share, row["verdict"], row["card"])
+        result = Result(covey, baseline, lapack, copy, target, share, row["verdict"], row["card"])
         return Cell.named(row["cell"]), result
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error

@@ -15,7 +15,8 @@ def entry(result: Result | None) -> str:
         return ""
     target = f" ({result.target:g})" if result.target else ""
     target += {"near copy": "†", "short": " short"}.get(result.verdict, "")
-    return f"{result.covey_ns:,g} ns, **{result.speedup:.3g}**{target}"
+    lapack = f", {result.lapack_ns / result.covey_ns:.3g}" if result.lapack_ns else ""
+    return f"{result.covey_ns:,.10g} ns, **{result.speedup:.3g}**{target}{lapack}"
 
 
 def main() -> None:

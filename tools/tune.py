@@ -29,7 +29,7 @@ SCALARS = {
     "c128": "std::complex<double>",
 }
 SOURCE = """
-#include "bench/variant.cuh"
+#include "bench/gpu/variant.cuh"
 #include "kernels/cuda/{operation}_plan.h"
 using namespace covey::kernels;
 using T = Native<{scalar}>;

@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 
 TOOLS = Path(__file__).parents[2] / "tools"
-HEADER = "cell,matrices,covey_ns,baseline_ns,copy_ns,speedup,target,ceiling_share,verdict,card"
+HEADER = (
+    "cell,matrices,covey_ns,baseline_ns,lapack_ns,copy_ns,speedup,target,ceiling_share,verdict,card"
+)
 
 
 def text_of(times, card="H100"):
-    rows = [f"{cell},9,{ns},100,1,{100 / ns},0,0.5,,{card}" for cell, ns in times.items()]
+    rows = [f"{cell},9,{ns},100,0,1,{100 / ns},0,0.5,,{card}" for cell, ns in times.items()]
     return "\n".join([HEADER, *rows, ""])
 
 
@@ -79,3 +81,8 @@ def test_the_table_marks_cells_below_their_target(run):
         "2 ns, **50** (90) short",
         "1 ns, **100** (90)",
     ]
+
+
+def test_the_table_adds_the_speed_up_over_lapack_where_there_is_one(run):
+    text = text_of({"qr/f32/4x4/large": 4}).replace(",100,0,", ",100,60,")
+    assert "| 4 ns, **25**, 15 |" in run("table", text).stdout

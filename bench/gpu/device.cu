@@ -1,7 +1,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "bench/device.h"
+#include "bench/gpu/device.h"
+#include "bench/machine.h"
+#include "bench/noise.h"
 #include "tests/support/vendor.h"
 
 namespace covey::bench {
@@ -15,12 +17,7 @@ unsigned blocks_for(std::size_t count) { return (count + threads - 1) / threads;
 
 template <class R>
 __global__ void noise_kernel(R* data, std::size_t count, std::uint64_t seed) {
-  // SplitMix64.
-  std::uint64_t bits = (thread_number() + (seed << 40) + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  if (thread_number() < count)
-    data[thread_number()] = R(static_cast<std::int64_t>(bits)) * R(0x1p-63);
+  if (thread_number() < count) data[thread_number()] = noise<R>(thread_number(), seed);
 }
 
 template <class R>
@@ -61,7 +58,7 @@ __global__ void hold_kernel() {
 }  // namespace
 
 template <class R>
-void fill_with_noise(R* data, std::size_t count, std::uint64_t seed) {
+void machine::fill_with_noise(R* data, std::size_t count, std::uint64_t seed) {
   noise_kernel<<<blocks_for(count), threads>>>(data, count, seed);
   vendor::check(cudaGetLastError());
 }
@@ -73,7 +70,7 @@ void normalise(const R* y, R* x, int length, int lanes, std::int64_t batch) {
 }
 
 template <class R>
-double multiply_add_flat_out(R* sink) {
+double machine::multiply_add_flat_out(R* sink) {
   constexpr int blocks = 16384;
   multiply_add_kernel<<<blocks, threads>>>(sink, R(0.5), R(1));
   vendor::check(cudaGetLastError());
@@ -85,11 +82,11 @@ void hold_stream() {
   vendor::check(cudaGetLastError());
 }
 
-template void fill_with_noise(float*, std::size_t, std::uint64_t);
-template void fill_with_noise(double*, std::size_t, std::uint64_t);
+template void machine::fill_with_noise(float*, std::size_t, std::uint64_t);
+template void machine::fill_with_noise(double*, std::size_t, std::uint64_t);
 template void normalise(const float*, float*, int, int, std::int64_t);
 template void normalise(const double*, double*, int, int, std::int64_t);
-template double multiply_add_flat_out(float*);
-template double multiply_add_flat_out(double*);
+template double machine::multiply_add_flat_out(float*);
+template double machine::multiply_add_flat_out(double*);
 
 }  // namespace covey::bench

@@ -1,0 +1,205 @@
+// A loop over Eigen, at a compile-time size where the shape is the standard table's, and a loop
+// over OpenBLAS. This is compiled for each scalar type, and for the machine that builds it.
+#include "bench/rivals.h"
+
+#include <complex>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <cblas.h>
+#include <lapacke.h>
+
+#include <Eigen/Dense>
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace covey::bench {
+namespace {
+
+using Scalar = COVEY_SCALAR;
+using R = Real<Scalar>;
+constexpr bool is_complex = detail::is_complex<Scalar>;
+constexpr int by_columns = LAPACK_COL_MAJOR;
+
+template <int Rows, int Columns, class T>
+auto map(View<T> view, std::int64_t matrix) {
+  return Eigen::Map<Eigen::Matrix<T, Rows, Columns>>(&view(matrix), view.rows, view.columns);
+}
+
+/// Of LAPACK's four precisions, in its order.
+template <class... Functions>
+auto pick(Functions... functions) {
+  return std::get<(is_complex ? 2 : 0) + (sizeof(R) == sizeof(double) ? 1 : 0)>(
+      std::tuple(functions...));
+}
+
+/// Calls `solve(matrix)`. Each thread has its own copy, and so its own scratch.
+template <class Solve>
+Contender loop(const Cell& cell, std::int64_t batch, const Solve& solve, bool is_lapack = false) {
+  openblas_set_num_threads(1);
+  const auto run = [batch, copies = std::vector(cell.threads, solve)]() mutable {
+    const auto threads = static_cast<int>(copies.size());
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int thread = 0; thread < threads; ++thread) {
+      for (std::int64_t b = batch * thread / threads; b < batch * (thread + 1) / threads; ++b)
+        copies[thread](b);
+    }
+  };
+  return {batch, run, is_lapack};
+}
+
+/// `loop` over `solve.operator()<N>(matrix)`.
+template <class Solve>
+Contender eigen_loop(const Cell& cell, View<Scalar> a, Solve solve) {
+  Contender chosen =
+      loop(cell, a.batch, [=](std::int64_t b) { solve.template operator()<Eigen::Dynamic>(b); });
+  [&]<int... N>(std::integer_sequence<int, N...>) {
+    ((a.rows == N && a.columns == N
+          ? void(chosen =
+                     loop(cell, a.batch, [=](std::int64_t b) { solve.template operator()<N>(b); }))
+          : void()),
+     ...);
+  }(std::integer_sequence<int, COVEY_ORDERS>{});
+  return chosen;
+}
+
+/// `loop` over `solve(matrix, work, size of work)`, with more than any routine here asks for.
+template <class Solve>
+Contender lapack_loop(const Cell& cell, View<Scalar> a, Solve solve) {
+  const auto size = static_cast<int>(64 * (a.rows + a.columns + 70) + 2 * a.columns * a.columns);
+  return loop(
+      cell, a.batch,
+      [=, work = std::vector<Scalar>(size)](std::int64_t b) mutable {
+        solve(b, work.data(), size);
+      },
+      true);
+}
+
+constexpr int any = Eigen::Dynamic;
+
+}  // namespace
+
+template <class T>
+auto Rivals<T>::qr(const Cell& cell, View<T> a, View<T> tau) -> Contenders {
+  const auto geqrf =
+      pick(LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, LAPACKE_cgeqrf_work, LAPACKE_zgeqrf_work);
+  return {eigen_loop(cell, a,
+                     [=]<int N>(std::int64_t b) {
+                       const Eigen::HouseholderQR<Eigen::Matrix<T, N, N>> factors(map<N, N>(a, b));
+                       map<N, N>(a, b) = factors.matrixQR();
+                       map<N, 1>(tau, b) = factors.hCoeffs();
+                     }),
+          lapack_loop(cell, a, [=](std::int64_t b, T* work, int size) {
+            geqrf(by_columns, a.rows, a.columns, &a(b), a.rows, &tau(b), work, size);
+          })};
+}
+
+template <class T>
+auto Rivals<T>::lstsq(const Cell& cell, View<T> a, View<T> b) -> Contenders {
+  const auto gels =
+      pick(LAPACKE_sgels_work, LAPACKE_dgels_work, LAPACKE_cgels_work, LAPACKE_zgels_work);
+  return {eigen_loop(cell, a,
+                     [=]<int N>(std::int64_t k) {
+                       const Eigen::Matrix<T, N, 1> x =
+                           map<N, N>(a, k).householderQr().solve(map<N, 1>(b, k));
+                       std::ranges::copy(x, &b(k));
+                     }),
+          lapack_loop(cell, a, [=](std::int64_t k, T* work, int size) {
+            gels(by_columns, 'N', a.rows, a.columns, 1, &a(k), a.rows, &b(k), a.rows, work, size);
+          })};
+}
+
+template <class T>
+auto Rivals<T>::gram_solve(const Cell& cell, View<T> a, View<T> /*tau*/, View<T> b) -> Contenders {
+  return {loop(cell, a.batch, [=](std::int64_t k) {
+    const auto factors = map<any, any>(a, k).householderQr();
+    const auto r = factors.matrixQR().topRows(a.columns);
+    r.template triangularView<Eigen::Upper>().adjoint().solveInPlace(map<any, 1>(b, k));
+    r.template triangularView<Eigen::Upper>().solveInPlace(map<any, 1>(b, k));
+  })};
+}
+
+template <class T>
+auto Rivals<T>::apply_q(const Cell& cell, View<T> factors, View<T> tau, View<T> c) -> Contenders {
+  return {loop(cell, c.batch, [=](std::int64_t b) {
+    map<any, any>(c, b).applyOnTheLeft(
+        Eigen::householderSequence(map<any, any>(factors, b), map<any, 1>(tau, b)));
+  })};
+}
+
+template <class T>
+auto Rivals<T>::power(const Cell& cell, View<T> a, View<T> x, View<T> /*y*/, int steps)
+    -> Contenders {
+  const auto gemv = pick(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv);
+  return {eigen_loop(cell, a,
+                     [=]<int N>(std::int64_t b) {
+                       Eigen::Matrix<T, N, 1> v = map<N, 1>(x, b);
+                       Eigen::Matrix<T, N, 1> image(a.rows);
+                       for (int step = 0; step < steps; ++step) {
+                         image.noalias() = map<N, N>(a, b) * v;
+                         v = image * (1 / image.norm());
+                       }
+                       map<N, 1>(x, b) = v;
+                     }),
+          lapack_loop(cell, a, [=](std::int64_t b, T* work, int /*size*/) {
+            const Eigen::Map<Eigen::Matrix<T, any, 1>> image(work, a.rows);
+            const std::array<T, 2> numbers{0, 1};
+            const auto number = [&](int i) {
+              if constexpr (is_complex)
+                return &numbers.at(i);
+              else
+                return numbers.at(i);
+            };
+            for (int step = 0; step < steps; ++step) {
+              gemv(CblasColMajor, CblasNoTrans, a.rows, a.rows, number(1), &a(b), a.rows, &x(b), 1,
+                   number(0), work, 1);
+              map<any, 1>(x, b) = image * (1 / image.norm());
+            }
+          })};
+}
+
+template <class T>
+auto Rivals<T>::eigh(const Cell& cell, View<T> a, View<Real<T>> values, bool with_vectors)
+    -> Contenders {
+  const auto syev =
+      pick(LAPACKE_ssyev_work, LAPACKE_dsyev_work, LAPACKE_cheev_work, LAPACKE_zheev_work);
+  const auto syevd =
+      pick(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work, LAPACKE_zheevd_work);
+  const auto n = static_cast<int>(a.rows);
+  const auto call = [=](auto routine, std::int64_t b, auto... rest) {
+    routine(by_columns, with_vectors ? 'V' : 'N', 'L', n, &a(b), n, &values(b), rest...);
+  };
+  const int count = 2 * n * n + 5 * n + 3;
+  const int size = 2 * n * n + 64 * (n + 70);
+  const auto lapack = [&](bool divides) {
+    return loop(
+        cell, a.batch,
+        [=, work = std::vector<T>(size), reals = std::vector<R>(count),
+         integers = std::vector<int>(count)](std::int64_t b) mutable {
+          if constexpr (detail::is_complex<T>) {
+            divides ? call(syevd, b, work.data(), size, reals.data(), count, integers.data(), count)
+                    : call(syev, b, work.data(), size, reals.data());
+          } else {
+            divides ? call(syevd, b, work.data(), size, integers.data(), count)
+                    : call(syev, b, work.data(), size);
+          }
+        },
+        true);
+  };
+  return {eigen_loop(cell, a,
+                     [=]<int N>(std::int64_t b) {
+                       const Eigen::SelfAdjointEigenSolver<Eigen::Matrix<T, N, N>> solver(
+                           map<N, N>(a, b),
+                           with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+                       map<N, 1>(values, b) = solver.eigenvalues();
+                       if (with_vectors) map<N, N>(a, b) = solver.eigenvectors();
+                     }),
+          lapack(false), lapack(true)};
+}
+
+template struct Rivals<Scalar>;
+
+}  // namespace covey::bench

@@ -1,0 +1,97 @@
+// cuBLAS and cuSOLVER.
+#include "bench/rivals.h"
+
+#include <algorithm>
+#include <bit>
+#include <complex>
+#include <cstdint>
+#include <memory>
+
+#include "bench/gpu/device.h"
+#include "tests/support/vendor.h"
+#include "tests/support/vendor_eigh.h"
+
+namespace covey::bench {
+namespace {
+
+template <class T>
+auto each_of(View<T> view) {
+  return std::make_shared<vendor::Pointers<T>>(vendor::pointers(view));
+}
+
+}  // namespace
+
+template <class T>
+auto Rivals<T>::qr(const Cell& /*cell*/, View<T> a, View<T> tau) -> Contenders {
+  return {{a.batch,
+           [a, as = each_of(a), taus = each_of(tau)] { vendor::geqrf_batched(a, *as, *taus); }}};
+}
+
+template <class T>
+auto Rivals<T>::lstsq(const Cell& /*cell*/, View<T> a, View<T> b) -> Contenders {
+  const auto infos = std::make_shared<DeviceBuffer<int>>(a.batch);
+  return {{a.batch, [=, as = each_of(a), bs = each_of(b)] {
+             vendor::gels_batched(a, *as, b, *bs, *infos);
+           }}};
+}
+
+template <class T>
+auto Rivals<T>::gram_solve(const Cell& /*cell*/, View<T> a, View<T> tau, View<T> b) -> Contenders {
+  const auto run = [a, as = each_of(a), taus = each_of(tau), bs = each_of(b)] {
+    vendor::geqrf_batched(a, *as, *taus);
+    const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
+                                      cublasZtrsmBatched);
+    T one = 1;
+    for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N}) {
+      vendor::check(trsm(vendor::blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form,
+                         CUBLAS_DIAG_NON_UNIT, a.columns, 1, vendor::cast(&one), as->data(), a.rows,
+                         bs->data(), a.columns, a.batch));
+    }
+  };
+  return {{a.batch, run}};
+}
+
+/// There is no batched call, so this is a loop.
+template <class T>
+auto Rivals<T>::apply_q(const Cell& /*cell*/, View<T> factors, View<T> tau, View<T> c)
+    -> Contenders {
+  const std::int64_t batch = std::min<std::int64_t>(c.batch, 16);
+  return {{batch, vendor::unmqr_loop(factors, tau, c.slice(0, batch), CUBLAS_OP_N)}};
+}
+
+template <class T>
+auto Rivals<T>::power(const Cell& cell, View<T> a, View<T> x, View<T> y, int steps) -> Contenders {
+  const auto run = [=, form = cell.row_major ? CUBLAS_OP_T : CUBLAS_OP_N] {
+    const auto gemv = vendor::pick<T>(cublasSgemvStridedBatched, cublasDgemvStridedBatched,
+                                      cublasCgemvStridedBatched, cublasZgemvStridedBatched);
+    const auto n = static_cast<int>(a.rows);
+    const auto lanes = static_cast<int>(std::bit_floor(std::min<unsigned>(n, 32)));
+    T one = 1;
+    T zero = 0;
+    for (int step = 0; step < steps; ++step) {
+      vendor::check(gemv(vendor::blas(), form, n, n, vendor::cast(&one), vendor::cast(a.data), n,
+                         n * n, vendor::cast(x.data), 1, n, vendor::cast(&zero),
+                         vendor::cast(y.data), 1, n, a.batch));
+      normalise(reinterpret_cast<const Real<T>*>(y.data), reinterpret_cast<Real<T>*>(x.data),
+                detail::is_complex<T> ? 2 * n : n, lanes, a.batch);
+    }
+  };
+  return {{a.batch, run}};
+}
+
+/// XsyevBatched asks for gigabytes of workspace at this batch, and refuses much more.
+template <class T>
+auto Rivals<T>::eigh(const Cell& /*cell*/, View<T> a, View<Real<T>> values, bool with_vectors)
+    -> Contenders {
+  const auto batch = static_cast<int>(std::min<std::int64_t>(a.batch, 16384));
+  const vendor::EighBatch<T> call{a.data, values.data, static_cast<int>(a.rows), batch,
+                                  with_vectors};
+  return {{batch, vendor::jacobi_solver(call)}, {batch, vendor::tridiagonal_solver(call)}};
+}
+
+template struct Rivals<float>;
+template struct Rivals<double>;
+template struct Rivals<std::complex<float>>;
+template struct Rivals<std::complex<double>>;
+
+}  // namespace covey::bench

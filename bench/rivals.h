@@ -1,0 +1,35 @@
+// What covey is timed against: NVIDIA's routines on the GPU, and Eigen and OpenBLAS on the CPU.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "bench/cell.h"
+#include "covey/view.h"
+
+namespace covey::bench {
+
+/// A call that solves so many matrices, or enqueues that on the default stream.
+struct Contender {
+  std::int64_t matrices;
+  std::function<void()> run;
+  bool is_lapack = false;  ///< On the CPU: a rival to beat, which is not the targets' baseline.
+};
+
+/// The views are dense. A rival may read them as column-major, overwrite them, and take only the
+/// first part of the batch.
+template <class T>
+struct Rivals {
+  using Contenders = std::vector<Contender>;
+
+  static Contenders qr(const Cell& cell, View<T> a, View<T> tau);
+  static Contenders lstsq(const Cell& cell, View<T> a, View<T> b);
+  static Contenders gram_solve(const Cell& cell, View<T> a, View<T> tau, View<T> b);
+  static Contenders apply_q(const Cell& cell, View<T> factors, View<T> tau, View<T> c);
+  /// `y` is scratch, of the size of `x`.
+  static Contenders power(const Cell& cell, View<T> a, View<T> x, View<T> y, int steps);
+  static Contenders eigh(const Cell& cell, View<T> a, View<Real<T>> values, bool with_vectors);
+};
+
+}  // namespace covey::bench
