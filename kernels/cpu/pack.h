@@ -62,8 +62,10 @@ class Pack {
         view.batch_stride * matrices != entries || min(view.row_stride, view.column_stride) != 1)
       return;
     const T* const next = &view(first_ + matrices);
-    for (std::int64_t i = entries * turn / turns; i < entries * (turn + 1) / turns; i += per_line)
+    for (std::int64_t i = entries * turn / turns; i < entries * (turn + 1) / turns; i += per_line) {
       __builtin_prefetch(next + i, 0, 2);
+      asm volatile("");  // g++ deletes a loop that only prefetches.
+    }
   }
 
   /// Lanes past the batch's end are loaded as zeros.

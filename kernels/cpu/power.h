@@ -20,9 +20,11 @@ class Solver<detail::PowerProblem<T>, S, Span> {
   using Counts = xsimd::batch<xsimd::as_integer_t<typename V::Entry>>;
 
  public:
-  /// Every step reads the whole matrix, and does little with each entry.
+  /// Every step reads the whole matrix, and does little with each entry. So it pays to keep just
+  /// one in the cache as soon as its columns fill four vectors.
   static Effort effort(const detail::PowerProblem<T>& problem) {
-    return {.rows = problem.a.rows, .overhead = 2, .most_bytes = std::size_t{128} * 1024};
+    return {
+        .rows = problem.a.rows, .overhead = 2, .most_bytes = sizeof(S) * 16 * V::size * V::size};
   }
 
   Solver(const detail::PowerProblem<T>& problem, Arena<Span>& arena)
