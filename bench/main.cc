@@ -28,6 +28,7 @@ struct Times {
   double covey = 0;
   double baseline = 0;
   double lapack = 0;
+  double thread_gain = 1;  ///< The speed-up of covey over itself on one thread.
 
   void add_rival(const Contender& rival, double ns) {
     double& best = rival.is_lapack ? lapack : baseline;
@@ -53,21 +54,33 @@ Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours) {
   return times;
 }
 
-Times time_on_cpu(Trial& trial, const Contender& ours) {
+/// With several threads, covey on one takes its turn as well.
+Times time_on_cpu(const Cell& cell, Trial& trial, const Contender& ours) {
   std::vector<Contender> all = trial.rivals();
+  const std::size_t rivals = all.size();
   all.insert(all.begin(), ours);
-  const std::vector<double> ns = best_ns([&](std::uint64_t seed) { trial.refill(seed); }, all);
+  Cell on_one = cell;
+  on_one.threads = 1;
+  const auto single = cell.threads > 1 ? operation_named(cell.operation).trial(on_one) : nullptr;
+  if (single) all.push_back(single->covey());
+
+  const auto refill = [&](std::uint64_t seed) {
+    trial.refill(seed);
+    if (single) single->refill(seed);
+  };
+  const std::vector<double> ns = best_ns(refill, all);
   trial.verify(0);
-  Times times{.covey = ns[0] / static_cast<double>(ours.matrices)};
-  for (std::size_t i = 1; i < all.size(); ++i) times.add_rival(all[i], ns[i]);
+  Times times{.covey = ns[0] / static_cast<double>(ours.matrices),
+              .thread_gain = single ? ns.back() / ns[0] : 1};
+  for (std::size_t i = 1; i <= rivals; ++i) times.add_rival(all[i], ns[i]);
   return times;
 }
 
 benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
   const auto trial = operation_named(cell.operation).trial(cell);
   const Contender ours = trial->covey();
-  const auto [covey, baseline, lapack] =
-      machine::is_gpu() ? time_on_gpu(cell, *trial, ours) : time_on_cpu(*trial, ours);
+  const auto [covey, baseline, lapack, thread_gain] =
+      machine::is_gpu() ? time_on_gpu(cell, *trial, ours) : time_on_cpu(cell, *trial, ours);
   const auto matrices = static_cast<double>(ours.matrices);
   const Work work = trial->work();
   return {{"matrices", matrices},
@@ -76,6 +89,7 @@ benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
           {"lapack_ns", lapack},
           {"copy_ns", copy_ns(static_cast<std::int64_t>(work.input_bytes * matrices)) / matrices},
           {"speedup", baseline / covey},
+          {"thread_gain", thread_gain},
           {"target", target_for(cell).value_or(0)},
           {"ceiling_share", ceilings.floor_ns(work) / cell.threads / covey}};
 }
