@@ -4,8 +4,6 @@
 // What does not is inlined into those, so the linker cannot take one set's code for another's.
 #pragma once
 
-#include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <xsimd/xsimd.hpp>
 

@@ -131,6 +131,7 @@ class FewPairs {
     R low = low_;
     R high = high_;
     COVEY_UNROLL_BY(1)
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): it is the same in every lane, and only shrinks.
     for (R left = 4 / epsilon; left > 1; left *= share) {
       const R step = (high - low) * share;
       const auto point = [&](int k) { return low + step * static_cast<R>(k); };
