@@ -66,7 +66,10 @@ sh_test(
 cc_test(
     name = "sanitized",
     size = "enormous",
-    args = ["--on=cpu-"],
+    args = [
+        "--on=across",
+        "--on=along",
+    ],
     deps = [
         ":suites",
         "//kernels/cpu:sanitized",
