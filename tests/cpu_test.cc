@@ -185,6 +185,21 @@ TEST_CASE("cpu: a workspace that a pinned thread has sized will do for any") {
   CHECK(when_pinned == bytes());
 }
 
+TEST_CASE("cpu: several threads keep inside their workspace, however it is aligned") {
+  constexpr std::size_t margin = 4096;
+  constexpr std::byte mark{0xa5};
+  const auto is_mark = [&](std::byte byte) { return byte == mark; };
+  Frame frame;
+  const std::size_t bytes = workspace_bytes(Cpu{2}, [&](const auto& on) { frame(on); });
+  for (std::size_t start = margin; start < margin + 256; start += 5) {
+    std::vector memory(start + bytes + margin, mark);
+    const std::span all(memory);
+    CHECK(identical(vectors_on({2, all.subspan(start, bytes)}), vectors_on({})));
+    CHECK(std::ranges::all_of(all.first(start), is_mark));
+    CHECK(std::ranges::all_of(all.last(margin), is_mark));
+  }
+}
+
 TEST_CASE("cpu: threads still work in a forked child") {
   const Batch<float> expected = vectors_on({.threads = 2});
   const pid_t child = fork();

@@ -38,8 +38,17 @@ int threads_for(const char* function, const Cpu& cpu, std::int64_t packs) {
   return static_cast<int>(std::clamp<std::int64_t>(std::min(packs, processors), 1, cpu.threads));
 }
 
+/// Where a thread's memory starts. The gap is for the prefetchers, which would run on into the next
+/// thread's memory and take its lines away: on a Zen 5, that cost up to a fifth of the speed.
+std::size_t offset_of(int thread, std::size_t each) {
+  constexpr std::size_t gap = std::size_t{64} << 10;
+  return thread * (each + gap);
+}
+
 /// With room to align it.
-std::size_t bytes_for(std::size_t each, int threads) { return threads * each + memory_alignment; }
+std::size_t bytes_for(std::size_t each, int threads) {
+  return offset_of(threads - 1, each) + each + memory_alignment;
+}
 
 // A forked child has none of its parent's threads, and OpenMP would wait for them for ever, whoever
 // in the parent had started them.
@@ -62,7 +71,7 @@ void solve_in_parallel(const Plan<Problem>& plan, const Problem& problem, int th
 #pragma omp for schedule(dynamic) nowait
     for (std::int64_t begin = 0; begin < plan.packs; begin += piece) {
       plan.solve(problem, begin, std::min(begin + piece, plan.packs),
-                 memory + omp_get_thread_num() * plan.bytes);
+                 memory + offset_of(omp_get_thread_num(), plan.bytes));
     }
     std::fesetenv(&own);
   }
@@ -100,7 +109,7 @@ void run_with(InstructionSet set, Packing packing, const Cpu& cpu, const Problem
     detail::require_workspace(problem.function, cpu.workspace, bytes, problem.arguments());
   }
   void* memory = own ? own.get() : cpu.workspace.data();
-  std::align(memory_alignment, threads * chosen.bytes, memory, bytes);
+  std::align(memory_alignment, bytes - memory_alignment, memory, bytes);
 
   if (threads == 1) {
     chosen.solve(problem, 0, chosen.packs, static_cast<std::byte*>(memory));
