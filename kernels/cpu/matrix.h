@@ -16,6 +16,13 @@
 
 namespace covey::kernels::cpu {
 
+/// Covers the places from `begin` to `end` by calls of `visit.operator()<count>(first)`.
+template <int Most, class Visit>
+void in_blocks(int begin, int end, const Visit& visit) {
+  for (; begin + Most <= end; begin += Most) visit.template operator()<Most>(begin);
+  if constexpr (Most > 1) in_blocks<Most / 2>(begin, end, visit);
+}
+
 /// Adds to `sums` what `add(begin, end, sums of the run)` finds in each run of a few places. That
 /// keeps the rounding error of a long sum from growing with its length.
 template <int Length = 32, int Count, class S, class Add>
@@ -177,11 +184,14 @@ struct Matrix {
 
   /// Of all its chunks, so the padding must be zero.
   Real<S> size() const {
-    Real<S> most = 0;
-    for (int j = 0; j < columns; ++j) {
-      for (int c = 0; c < chunks(); ++c) most = max(most, size_of(column(j)[c]));
-    }
-    return greatest<Span>(most);
+    Real<S> most[4]{};
+    in_blocks<4>(0, columns, [&]<int Count>(int first) {
+      for (int c = 0; c < chunks(); ++c) {
+        COVEY_UNROLLED
+        for (int j = 0; j < Count; ++j) most[j] = max(most[j], size_of(column(first + j)[c]));
+      }
+    });
+    return greatest<Span>(max(max(most[0], most[1]), max(most[2], most[3])));
   }
 
   void clear() const { std::fill_n(data, std::ptrdiff_t{leading} * columns, S{}); }

@@ -41,17 +41,12 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     }
     const V size = a_.size();
     const V shift = shift_for(size);
-    V norm2 = 0;
-    for (int j = 0; j < n_; ++j) {
-      // A sum per column's worth keeps the rounding error from growing with n squared.
-      V of_column = 0;
-      for (int c = 0; c < chunks_; ++c)
-        of_column += abs2(a_.column(j)[c] = a_.column(j)[c] * two_to(shift));
-      norm2 += of_column;
-    }
+    const V bound = problem_.tolerance * scale_and_measure(two_to(shift));
     prepare_start(pack);
-    const Estimate estimate = iterate(pack, problem_.tolerance * sqrt(total<Span>(norm2)),
-                                      scaled_shift(two_to(shift)), is_beyond_range(size));
+    const S spectral_shift = scaled_shift(two_to(shift));
+    const Estimate estimate =
+        stays_in_cache() ? iterate<false>(pack, bound, spectral_shift, is_beyond_range(size))
+                         : iterate<true>(pack, bound, spectral_shift, is_beyond_range(size));
     const S value = estimate.value * two_to(-shift);
     fix_phase(x(), n_, problem_.phase_reference);
 
@@ -100,6 +95,29 @@ class Solver<detail::PowerProblem<T>, S, Span> {
                          otherwise);
   }
 
+  /// Few processors have a smaller first-level cache.
+  bool stays_in_cache() const { return sizeof(S) * chunks_ * n_ <= 32 * 1024; }
+
+  /// Returns the Frobenius norm of the scaled matrix. A sum per column's worth keeps the rounding
+  /// error from growing with n squared.
+  V scale_and_measure(V factor) const {
+    const Matrix<S, Span> a = a_;
+    V norm2 = 0;
+    in_blocks<4>(0, a.columns, [&]<int Count>(int first) {
+      V sums[Count]{};
+      for (int c = 0; c < a.leading; ++c) {
+        COVEY_UNROLLED
+        for (int j = 0; j < Count; ++j) {
+          S& entry = a.column(first + j)[c];
+          sums[j] += abs2(entry = entry * factor);
+        }
+      }
+      COVEY_UNROLLED
+      for (const V& sum : sums) norm2 += sum;
+    });
+    return sqrt(total<Span>(norm2));
+  }
+
   /// Past the headroom a shift leaves x as it is anyway, and its square would overflow.
   S scaled_shift(V factor) const {
     const V most = two_to(V{Format<V>::headroom});
@@ -122,6 +140,11 @@ class Solver<detail::PowerProblem<T>, S, Span> {
 
   /// The iterate y is not normalised: `unit` times it is. The next product then need not wait for a
   /// norm. Leaves the unit vector in x.
+  ///
+  /// A matrix that `Alternates` is read backwards at every other step, to start with the entries
+  /// that are still in the cache. For one that stays there whole, a direction that the compiler
+  /// knows is up to a fifth faster: measured on a Zen 5.
+  template <bool Alternates>
   Estimate iterate(Pack<V, Span> pack, V bound, S shift, Mask is_bad) const {
     Vector y = x();
     Vector next = vectors_.column(1);
@@ -134,7 +157,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
       const bool tests = last || (step > 0 && problem_.tolerance > 0);
       const V unit = root(length2).inverse;
       V next_length2 = 0;
-      multiply(y, step % 2 == 1, next_pack, [&](int c, S product) {
+      multiply(y, Alternates && step % 2 == 1, next_pack, [&](int c, S product) {
         if (tests) image[c] = product * unit;
         next_length2 += abs2(next[c] = add_product(product, -shift, y[c]) * unit);
       });
@@ -170,8 +193,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
                 estimate.done || residual2 <= bound * bound};
   }
 
-  /// Calls `use(c, chunk c of Ay)`. Going backwards at every other step starts with the entries
-  /// that are still in the cache.
+  /// Calls `use(c, chunk c of Ay)`.
   template <class Use>
   void multiply(Vector y, bool backwards, Prefetch& next_pack, const Use& use) const {
     for (int i = 0; i < bands(); ++i) {
@@ -199,6 +221,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
         j += step;
       };
       int left = a.columns;
+#pragma GCC unroll 2
       for (; left >= sets; left -= sets) {
         COVEY_UNROLLED
         for (auto& set : sums) add_column(set);

@@ -8,13 +8,6 @@
 
 namespace covey::kernels::cpu {
 
-/// Covers the places from `begin` to `end` by calls of `visit.operator()<count>(first)`.
-template <int Most, class Visit>
-void in_blocks(int begin, int end, const Visit& visit) {
-  for (; begin + Most <= end; begin += Most) visit.template operator()<Most>(begin);
-  if constexpr (Most > 1) in_blocks<Most / 2>(begin, end, visit);
-}
-
 /// Adds the products of conj(v) and each of the first columns of x, chunk by chunk.
 template <int Count, class S, int Span>
 void add_dots(Column<S, Span> v, Matrix<S, Span> x, int begin, int end, S (&sums)[Count]) {
