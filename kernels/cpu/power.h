@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "covey/detail/power_problem.h"
+#include "kernels/cpu/matrix.h"
 #include "kernels/cpu/pack.h"
 #include "kernels/cpu/phase.h"
-#include "kernels/cpu/products.h"
 #include "kernels/cpu/solver.h"
 
 namespace covey::kernels::cpu {
