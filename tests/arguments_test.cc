@@ -72,6 +72,14 @@ TEST_CASE_FIXTURE(Refused, "an output that overlaps itself or another argument i
   }
 }
 
+TEST_CASE_FIXTURE(Refused, "blocks of one matrix that overlap away from their ends are refused") {
+  const auto block = [&](int row, int column) {
+    return strided(a.data + 6 * row + column, 1, 4, 4, 36, 6, 1);
+  };
+  CHECK_REFUSED(qr_r(Reference{}, block(0, 2), block(2, 0), status.slice(0, 1)), "r overlaps a");
+  CHECK_REFUSED(qr_r(Cpu{}, block(2, 0), block(0, 2), status.slice(0, 1)), "r overlaps a");
+}
+
 TEST_CASE_FIXTURE(Refused, "a null pointer or an impossible stride is refused") {
   CHECK_REFUSED(qr_r(Reference{}, row_major<float>(nullptr, 2, 4, 4), r, status), "null");
   a.batch_stride = std::numeric_limits<std::int64_t>::min();
