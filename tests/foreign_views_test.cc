@@ -47,11 +47,12 @@ TEST_CASE("views: Eigen's matrices, blocks, transposes and maps are seen where t
   Eigen::Matrix<double, 5, 6, Eigen::RowMajor> rows;
   CHECK(aliases(view_of(columns), 0, columns));
   CHECK(aliases(view_of(std::as_const(rows)), 0, rows));
-  CHECK(aliases(view_of(columns.block(1, 2, 3, 2)), 0, columns.block(1, 2, 3, 2)));
-  CHECK(aliases(view_of(rows.transpose()), 0, rows.transpose()));
-  CHECK(aliases(view_of(columns.row(3)), 0, columns.row(3)));
-  CHECK(aliases(view_of(rows.col(3)), 0, rows.col(3)));
-  CHECK(aliases(view_of(rows.col(3).tail(2)), 0, rows.col(3).tail(2)));
+  const auto is_seen = [](auto part) { return aliases(view_of(part), 0, part); };
+  CHECK(is_seen(columns.block(1, 2, 3, 2)));
+  CHECK(is_seen(rows.transpose()));
+  CHECK(is_seen(columns.row(3)));
+  CHECK(is_seen(rows.col(3)));
+  CHECK(is_seen(rows.col(3).tail(2)));
   const Eigen::Map<Eigen::MatrixXd, 0, Eigen::Stride<9, 2>> gapped(rows.data(), 3, 2);
   CHECK(aliases(view_of(gapped), 0, gapped));
   static_assert(std::is_same_v<decltype(view_of(std::as_const(rows))), View<const double>>);
@@ -59,6 +60,34 @@ TEST_CASE("views: Eigen's matrices, blocks, transposes and maps are seen where t
   CHECK(aliases(view_of(columns, 3), 2, columns.rightCols(2)));
   CHECK(aliases(view_of(rows, 2), 1, rows.rightCols(3)));
   CHECK_THROWS_WITH_AS(view_of(columns, 4), Contains("divide the 6 columns"), Error);
+}
+
+TEST_CASE("views: a temporary matrix is refused, and so is any part of one") {
+  using Eigen::MatrixXf;
+  const auto is_refused = []<class Part>(Part&&) { return !HasEigenView<Part>; };
+  const MatrixXf a = MatrixXf::Identity(4, 4);
+  CHECK(is_refused(MatrixXf(a).block(0, 0, 2, 2)));
+  CHECK(is_refused(MatrixXf(a).transpose()));
+  CHECK(is_refused(MatrixXf(a * a).col(0)));
+  CHECK(is_refused((a * a).eval().row(1)));
+  CHECK(is_refused(MatrixXf(a).transpose().col(1).segment(1, 2)));
+  CHECK(is_refused(MatrixXf(a).diagonal()));
+  CHECK(is_refused(MatrixXf(a).reshaped(2, 8)));
+  CHECK(is_refused(MatrixXf(a).array()));
+  CHECK(is_refused(Eigen::Matrix4f(a).topLeftCorner<2, 2>()));
+  CHECK(is_refused(Eigen::ArrayXXf(a).matrix()));
+  CHECK(is_refused(Eigen::MatrixXcf(4, 4).real()));
+  CHECK(is_refused(Eigen::Ref<const MatrixXf>(a * a).col(0)));
+}
+
+TEST_CASE("views: a map or a writable Ref owns nothing, so its parts need no name") {
+  Eigen::MatrixXf matrix(5, 6);
+  Eigen::Ref<Eigen::MatrixXf> ref = matrix;
+  const auto map = [&] { return Eigen::Map<Eigen::MatrixXf>(matrix.data(), 5, 6); };
+  CHECK(aliases(view_of(map().block(1, 2, 3, 2)), 0, matrix.block(1, 2, 3, 2)));
+  CHECK(aliases(view_of(map().transpose()), 0, matrix.transpose()));
+  CHECK(aliases(view_of(map().col(3).tail(2)), 0, matrix.col(3).tail(2)));
+  CHECK(aliases(view_of(ref.rightCols(4), 2), 1, matrix.rightCols(2)));
 }
 
 TEST_CASE("views: a container of Eigen's fixed-size matrices is a batch") {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <ranges>
 #include <type_traits>
+#include <utility>
 
 #include "covey/detail/arguments.h"
 #include "covey/view.h"
@@ -20,16 +21,33 @@ void take_dense(const Eigen::DenseBase<Derived>&);
 template <class M>
 concept EigenObject = requires(const M& object) { detail::take_dense(object); };
 
-template <class M>
-inline constexpr bool may_own_entries = std::is_base_of_v<Eigen::PlainObjectBase<M>, M>;
-template <class M, int Options, class Stride>
-inline constexpr bool may_own_entries<Eigen::Ref<const M, Options, Stride>> = true;
-
-/// Entries that lie in memory: no product, and no temporary matrix. A block or transpose of a
-/// temporary cannot be told from any other, and its view would dangle.
+/// Entries that lie in memory, as those of a product do not.
 template <class Given, class M = std::remove_cvref_t<Given>>
-concept EigenStorage = EigenObject<M> && (M::Flags & Eigen::DirectAccessBit) != 0 &&
-                       (std::is_lvalue_reference_v<Given> || !may_own_entries<M>);
+concept EigenStorage = EigenObject<M> && (M::Flags & Eigen::DirectAccessBit) != 0;
+
+/// A `Ref` to const is left out, since it may hold a copy of what it was given.
+template <class M, int Options, class Stride>
+void take_borrower(const Eigen::Map<M, Options, Stride>&);
+template <class M, int Options, class Stride>
+  requires(!std::is_const_v<M>)
+void take_borrower(const Eigen::Ref<M, Options, Stride>&);
+
+/// Whether M is a map or a writable `Ref`, or a block, transpose or the like of one, to any depth.
+template <class M>
+constexpr bool borrows_entries() {
+  if constexpr (requires(const M& part) { part.nestedExpression(); }) {
+    return borrows_entries<
+        std::remove_cvref_t<decltype(std::declval<const M&>().nestedExpression())>>();
+  } else {
+    return requires(const M& whole) { detail::take_borrower(whole); };
+  }
+}
+
+/// The entries may be gone by the end of the statement. Eigen gives `make().col(0)` the very type
+/// of `matrix.col(0)`, so every unnamed part of a matrix has to count.
+template <class Given>
+concept MayBeOfTemporary = EigenStorage<Given> && !std::is_lvalue_reference_v<Given> &&
+                           !borrows_entries<std::remove_cvref_t<Given>>();
 
 template <class Range, class M = std::ranges::range_value_t<Range>>
 concept FixedSizeMatrices =
@@ -53,6 +71,11 @@ auto view_of(Matrix&& matrix, std::int64_t batch = 1) {
   return strided(matrix.data(), batch, matrix.rows(), columns, columns * matrix.colStride(),
                  matrix.rowStride(), matrix.colStride());
 }
+
+/// Refuses what could dangle. Write `auto block = matrix.block(...);` and then `view_of(block)`;
+/// only the matrix must outlive the view. Compilers quote the line with the short comment.
+template <detail::MayBeOfTemporary Matrix>
+void view_of(Matrix&&, std::int64_t = 1) = delete;  // Could dangle: name the matrix or block first.
 
 /// A `std::vector`, `std::array` or `std::span` of matrices whose size is fixed at compile time.
 template <detail::FixedSizeMatrices Matrices>
