@@ -1,7 +1,7 @@
 // Runs each suite on its targets, and ends on one tally.
 //
 // `--on=TEXT` keeps the targets whose name holds TEXT, and may be repeated. Every other
-// option is doctest's.
+// option is doctest's. A run in which no test passed fails, since it has shown nothing.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -48,6 +48,8 @@ struct Progress {
   unsigned passed = 0;
   unsigned failed = 0;
   unsigned skipped = 0;
+  /// The command line asks for help, a count or a list, in place of a run.
+  bool only_asks = false;
 };
 
 Progress& progress() {
@@ -63,15 +65,15 @@ class Tally : public doctest::IReporter {
     if (query.run_stats != nullptr)
       progress().skipped += query.run_stats->numTestCasesPassingFilters;
   }
-  void test_run_end(const doctest::TestRunStats& stats) override {
-    progress().passed += stats.numTestCasesPassingFilters - stats.numTestCasesFailed;
-    progress().failed += stats.numTestCasesFailed;
+  // The run's own totals would also count the tests that --first and --last leave out.
+  void test_case_end(const doctest::CurrentTestCaseStats& stats) override {
+    ++(stats.testCaseSuccess ? progress().passed : progress().failed);
   }
 
   void test_run_start() override {}
+  void test_run_end(const doctest::TestRunStats& /*stats*/) override {}
   void test_case_start(const doctest::TestCaseData& /*test*/) override {}
   void test_case_reenter(const doctest::TestCaseData& /*test*/) override {}
-  void test_case_end(const doctest::CurrentTestCaseStats& /*stats*/) override {}
   void test_case_exception(const doctest::TestCaseException& /*exception*/) override {}
   void subcase_start(const doctest::SubcaseSignature& /*subcase*/) override {}
   void subcase_end() override {}
@@ -88,6 +90,7 @@ void run_suites(const Target& on, std::span<char*> arguments) {
   std::cout << "== " << on.name << (skips ? ": skipped, since this machine has none" : "") << '\n';
   progress().target = &on;
   doctest::Context context(static_cast<int>(arguments.size()), arguments.data());
+  progress().only_asks = context.shouldExit();
   context.setOption("no-intro", true);
   // doctest takes this flag from a command line only.
   constexpr std::array only_count{"--count"};
@@ -100,6 +103,39 @@ void run_suites(const Target& on, std::span<char*> arguments) {
   context.run();
 }
 
+bool names(std::string_view text, const Target& on) {
+  return on.name.find(text) != std::string_view::npos;
+}
+
+/// Says so if `--on=text` selects nothing, as a misspelling beside a sound name would go unseen.
+bool names_a_target(std::string_view text) {
+  if (std::ranges::any_of(targets, [&](const Target& on) { return names(text, on); })) return true;
+  std::cout << "error: --on=" << text << " matches no target. The targets are:";
+  for (const Target& on : targets) std::cout << ' ' << on.name;
+  std::cout << '\n';
+  return false;
+}
+
+/// Returns whether the run is a success.
+bool run_targets(std::span<char*> arguments) {
+  std::vector<std::string_view> wanted;
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with("--on=")) wanted.push_back(argument.substr(argument.find('=') + 1));
+  }
+  if (!std::ranges::all_of(wanted, names_a_target)) return false;
+  for (const Target& on : targets) {
+    if (wanted.empty() || std::ranges::any_of(wanted, [&](auto text) { return names(text, on); }))
+      run_suites(on, arguments);
+  }
+  const Progress& done = progress();
+  if (done.failed > 0) return false;
+  if (done.passed > 0 || done.only_asks) return true;
+  std::cout << "error: no test ran, since "
+            << (done.skipped > 0 ? "this machine lacks the targets of all that were chosen\n"
+                                 : "none matches the filters\n");
+  return false;
+}
+
 }  // namespace
 
 const Target& target() { return *progress().target; }
@@ -107,17 +143,9 @@ const Target& target() { return *progress().target; }
 }  // namespace covey::testing
 
 int main(int argc, char** argv) {
-  using namespace covey::testing;
-  const std::span arguments(argv, argc);
-  std::vector<std::string_view> wanted;
-  for (const std::string_view argument : arguments) {
-    if (argument.starts_with("--on=")) wanted.push_back(argument.substr(argument.find('=') + 1));
-  }
-  for (const Target& on : targets) {
-    const auto is_named = [&](auto text) { return on.name.find(text) != std::string_view::npos; };
-    if (wanted.empty() || std::ranges::any_of(wanted, is_named)) run_suites(on, arguments);
-  }
-  const auto [_, passed, failed, skipped] = progress();
-  std::cout << passed << " passed, " << failed << " failed, " << skipped << " skipped\n";
-  return failed > 0 || passed + skipped == 0 ? 1 : 0;
+  const bool succeeded = covey::testing::run_targets(std::span(argv, argc));
+  const auto& done = covey::testing::progress();
+  std::cout << done.passed << " passed, " << done.failed << " failed, " << done.skipped
+            << " skipped\n";
+  return succeeded ? 0 : 1;
 }
