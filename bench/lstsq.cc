@@ -1,7 +1,9 @@
 // Least squares and the Gram solve, with one right-hand side.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -15,11 +17,88 @@
 namespace covey::bench {
 namespace {
 
+using testing::Wide;
+using WideMatrix = testing::Batch<Wide>;
+
 template <class T>
 double norm_of(const testing::Batch<T>& a) {
   double sum = 0;
-  a.for_each([&](auto... at) { sum += std::norm(testing::Wide(a(at...))); });
+  a.for_each([&](auto... at) { sum += std::norm(Wide(a(at...))); });
   return std::sqrt(sum);
+}
+
+/// Gives column `j` unit length, and returns the length that it had.
+double normalize_column(View<Wide> a, std::int64_t j) {
+  double sum = 0;
+  for (std::int64_t i = 0; i < a.rows; ++i) sum += std::norm(a(0, i, j));
+  const double length = std::sqrt(sum);
+  for (std::int64_t i = 0; length > 0 && i < a.rows; ++i) a(0, i, j) /= length;
+  return length;
+}
+
+/// The R of `a` with unit columns, by modified Gram-Schmidt, whose R is as accurate as
+/// Householder's.
+WideMatrix triangle_of_unit_columns(WideMatrix a) {
+  const View<Wide> q = a.view();
+  WideMatrix r = testing::identity<Wide>(1, q.columns, q.columns);
+  for (std::int64_t j = 0; j < q.columns; ++j) {
+    normalize_column(q, j);
+    for (std::int64_t k = 0; k < j; ++k) {
+      Wide dot = 0;
+      for (std::int64_t i = 0; i < q.rows; ++i) dot += std::conj(q(0, i, k)) * q(0, i, j);
+      for (std::int64_t i = 0; i < q.rows; ++i) q(0, i, j) -= dot * q(0, i, k);
+      r(0, k, j) = dot;
+    }
+    r(0, j, j) = normalize_column(q, j);
+  }
+  return r;
+}
+
+WideMatrix inverse_of_triangle(const WideMatrix& r) {
+  WideMatrix inverse = testing::identity<Wide>(1, r.rows(), r.rows());
+  const View<const Wide> u = r.view();
+  const View<Wide> x = inverse.view();
+  for (std::int64_t j = 0; j < u.rows; ++j) {
+    for (std::int64_t k = j; k >= 0; --k) {
+      x(0, k, j) /= u(0, k, k);
+      for (std::int64_t i = 0; i < k; ++i) x(0, i, j) -= u(0, i, k) * x(0, k, j);
+    }
+  }
+  return inverse;
+}
+
+/// The 2-norm by power iteration, which approaches it from below.
+double two_norm(const WideMatrix& a) {
+  const WideMatrix a_adjoint = adjoint(a);
+  WideMatrix x = testing::noise<Wide>(1, a.columns(), 1);
+  for (int step = 0; step < 10; ++step) {
+    x = product(a_adjoint, product(a, x));
+    normalize_column(x.view(), 0);
+  }
+  return norm_of(product(a, x));
+}
+
+/// The 2-norm condition number with unit columns, or a little less. It shares no code with covey's
+/// solvers, and so can disagree with them.
+template <class T>
+double condition_of(const testing::Batch<T>& a) {
+  const WideMatrix r = triangle_of_unit_columns(WideMatrix(1, a.rows(), a.columns()).assign(a));
+  for (std::int64_t k = 0; k < r.rows(); ++k) {
+    if (r(0, k, k) == 0.0) return std::numeric_limits<double>::infinity();
+  }
+  return two_norm(r) * two_norm(inverse_of_triangle(r));
+}
+
+/// The numbers of the matrices with this status: all, or `most` that are spread over the batch.
+std::vector<std::int64_t> some_with(Status wanted, const std::vector<Status>& statuses,
+                                    std::int64_t most) {
+  std::vector<std::int64_t> all;
+  for (std::int64_t i = 0; i < std::ssize(statuses); ++i) {
+    if (statuses[i] == wanted) all.push_back(i);
+  }
+  std::vector<std::int64_t> some = spread_over(std::ssize(all), most);
+  for (std::int64_t& number : some) number = all[number];
+  return some;
 }
 
 template <class T>
@@ -61,31 +140,46 @@ class LstsqTrial : public Trial {
                  : Rivals<T>::lstsq(cell_, a_.view(), b_.view());
   }
 
-  /// Random square matrices are ill-conditioned, and a few in a million singular to working
-  /// precision. So the check is that x solves normal equations within rounding of the given ones.
   void verify(std::uint64_t /*seed*/) override {
-    const std::vector<Status> all = status_.download();
-    const std::int64_t solved = std::ranges::count(all, Status::ok);
-    require(solved + std::ranges::count(all, Status::rank_deficient) == a_.batch(),
+    const std::vector<Status> statuses = status_.download();
+    const std::int64_t flagged = std::ranges::count(statuses, Status::rank_deficient);
+    require(flagged + std::ranges::count(statuses, Status::ok) == a_.batch(),
             "a status is neither ok nor rank_deficient");
-    require(2 * solved > a_.batch(), "most matrices are rank_deficient");
-    const auto as = a_.sample();
-    const auto bs = b_.sample();
-    const auto xs = x_.sample();
-    const auto status = status_.sample();
-    for (std::int64_t i = 0; i < as.count(); ++i) {
-      if (status(i) != Status::ok) continue;
-      const auto a = as.select({i});
-      const auto x = xs.select({i});
-      const auto given = gram_ ? bs.select({i}) : product(adjoint(a), bs.select({i}));
-      auto error = product(adjoint(a), product(a, x));
-      error.assign([&](auto... at) { return error(at...) - given(at...); });
-      const double size = norm_of(a) * (norm_of(a) * norm_of(x) + norm_of(bs.select({i})));
-      require(norm_of(error) < limit * testing::eps<T> * size, "x is not the solution");
+    require(flagged <= most_flagged(), "more matrices are rank_deficient than chance allows");
+    for (const std::int64_t number : some_with(Status::rank_deficient, statuses, 32)) {
+      require(condition_of(a_.select({number})) >= always_solved_below,
+              "a sound matrix is rank_deficient");
     }
+    for (const std::int64_t number : some_with(Status::ok, statuses, sample_size))
+      verify_solution(number);
   }
 
  private:
+  /// The condition number, with unit columns, that covey promises to solve.
+  static constexpr double always_solved_below = 0.002 / testing::eps<T>;
+
+  /// With unit columns, a random real square matrix has a norm of about 2, and a singular value
+  /// below t with a probability of about n t. Complex entries or more rows at least square that.
+  /// Chance passes the limit in fewer than one batch in 10^8.
+  std::int64_t most_flagged() const {
+    const double share = 2 * n_ / always_solved_below;
+    const double mean = a_.batch() * (detail::is_complex<T> || m_ > n_ ? share * share : share);
+    return static_cast<std::int64_t>(mean + 6 * std::sqrt(mean) + 6);
+  }
+
+  /// Random square matrices are ill-conditioned, so x itself may be far from another solver's. The
+  /// check is that x solves normal equations within rounding of the given ones.
+  void verify_solution(std::int64_t number) const {
+    const auto a = a_.select({number});
+    const auto b = b_.select({number});
+    const auto x = x_.select({number});
+    const auto given = gram_ ? b : product(adjoint(a), b);
+    auto error = product(adjoint(a), product(a, x));
+    error.assign([&](auto... at) { return error(at...) - given(at...); });
+    const double size = norm_of(a) * (norm_of(a) * norm_of(x) + norm_of(b));
+    require(norm_of(error) < limit * testing::eps<T> * size, "x is not the solution");
+  }
+
   Cell cell_;
   int m_;
   int n_;

@@ -24,6 +24,18 @@ std::int64_t batch_of(const Cell& cell, int more_rows = 0) {
                            : std::clamp<std::int64_t>((8 << 20) / bytes, 1, 16384);
 }
 
+/// How many matrices of a batch have their results checked.
+inline constexpr std::int64_t sample_size = 8;
+
+/// At most `most` of the numbers below `count`: the first, the last, and some at even steps
+/// between.
+inline std::vector<std::int64_t> spread_over(std::int64_t count, std::int64_t most) {
+  std::vector<std::int64_t> numbers(std::min(count, most));
+  const std::int64_t steps = std::max<std::int64_t>(std::ssize(numbers) - 1, 1);
+  for (std::int64_t i = 0; i < std::ssize(numbers); ++i) numbers[i] = i * (count - 1) / steps;
+  return numbers;
+}
+
 template <class T>
 class Matrices {
  public:
@@ -42,18 +54,17 @@ class Matrices {
     machine::fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
   }
 
-  /// The first matrix, the last, and some at even steps between.
-  testing::Batch<T> sample() const {
-    const std::int64_t count = std::min<std::int64_t>(batch(), 8);
+  /// A host copy of the matrices with these numbers.
+  testing::Batch<T> select(const std::vector<std::int64_t>& numbers) const {
     const bool by_rows = view_.row_stride > 1;
-    testing::Batch<T> host(count, view_.rows, view_.columns,
+    testing::Batch<T> host(std::ssize(numbers), view_.rows, view_.columns,
                            by_rows ? testing::Layout::row_major : testing::Layout::column_major);
-    for (std::int64_t b = 0; b < count; ++b) {
-      const std::int64_t number = b * (batch() - 1) / std::max<std::int64_t>(count - 1, 1);
-      machine::copy(&host(b), &view_(number), bytes() / batch());
-    }
+    for (std::int64_t b = 0; b < host.count(); ++b)
+      machine::copy(&host(b), &view_(numbers[b]), bytes() / batch());
     return host;
   }
+
+  testing::Batch<T> sample() const { return select(spread_over(batch(), sample_size)); }
 
   std::vector<T> download() const {
     std::vector<T> host(bytes() / sizeof(T));
