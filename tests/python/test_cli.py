@@ -10,6 +10,7 @@ import sys
 import termios
 import time
 import zipfile
+import zlib
 from pathlib import Path
 
 import covey
@@ -119,19 +120,120 @@ def test_a_key_picks_an_array_and_matlabs_order_goes_in_and_out(noise):
     assert "of class char" in refusal("qr a.mat --key note -o other")
 
 
-def test_a_matlab_string_beside_the_array_does_no_harm(hermitian):
-    def element(kind, data):
-        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+def element(kind, data, order="<"):
+    if 0 < len(data) <= 4:
+        return struct.pack(f"{order}I", len(data) << 16 | kind) + data.ljust(4, b"\0")
+    return struct.pack(f"{order}II", kind, len(data)) + data + bytes(-len(data) % 8)
 
-    def of_class(number, *parts):
-        return element(14, element(6, struct.pack("<II", number, 0)) + b"".join(parts))
 
+def of_class(number, *parts, order="<"):
+    flags = element(6, struct.pack(f"{order}II", number, 0), order)
+    return element(14, flags + b"".join(parts), order)
+
+
+def matlab_string():
     shape = element(5, struct.pack("<ii", 6, 1))
     reference = of_class(13, shape, element(1, b""), element(6, bytes(24)))
-    string = of_class(17, *(element(1, text) for text in (b"label", b"MCOS", b"string")), reference)
-    Path("a.mat").write_bytes(saved(scipy_io.savemat, {"R": hermitian}) + string)
+    return of_class(17, *(element(1, text) for text in (b"label", b"MCOS", b"string")), reference)
+
+
+@pytest.mark.parametrize(
+    "beside", [{}, {"note": "text"}, {"settings": {"fs": 48000.0, "gains": np.ones(4)}}]
+)
+def test_strings_and_settings_beside_a_matlab_array_do_no_harm(hermitian, beside):
+    content = saved(scipy_io.savemat, {"R": hermitian[0], **beside}) + matlab_string()
+    Path("a.mat").write_bytes(content)
     run("qr a.mat --mode r -o out")
-    assert_written(r=covey.qr(hermitian, "r"))
+    assert_written(r=covey.qr(hermitian[0], "r"))
+
+
+@pytest.mark.parametrize(
+    ("numeric", "data"),
+    [
+        (48000.0, {"R": np.eye(4)}),
+        (48000.0, scipy_sparse.eye_array(4).tocsc()),
+        (np.arange(5.0), np.array([np.eye(2), np.eye(3)], object)),
+        (np.eye(3), {"trial": {"R": np.ones((4, 4, 9))}}),
+    ],
+)
+def test_a_variable_beside_the_data_is_solved_only_by_its_key(numeric, data):
+    scipy_io.savemat("a.mat", {"data": data, "other": numeric})
+    assert "may be in 'data'" in refusal("qr a.mat -o out")
+    run("qr a.mat --key other --mode r -o out")
+    assert_written(r=covey.qr(np.atleast_2d(numeric), "r"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "dtype", "packed", "order", "form"),
+    [
+        (0x806, "c16", ("i4", "i4"), "<", "plain"),
+        (0x806, "c16", ("i4", "f8"), "<", "compressed"),
+        (0x806, "c16", ("u4", "u1"), ">", "plain"),
+        (0x806, "c16", ("f4", "f8"), ">", "compressed"),
+        (0x806, "c16", ("u1", "i4"), "<", "plain"),
+        (0x806, "c16", ("i4", "u1"), "<", "beside a string"),
+        (0x80C, "c16", ("i4", "i4"), "<", "plain"),
+        (0x807, "c8", ("u1", "u1"), "<", "plain"),
+        (0x007, "f4", ("u1",), "<", "beside a string"),
+        (0x006, "f8", ("f4",), "<", "plain"),
+        (0x006, "f8", ("i4",), "<", "plain"),
+        (0x209, "f8", ("u1",), "<", "plain"),
+    ],
+)
+def test_matlabs_class_and_not_its_packing_gives_the_precision(flags, dtype, packed, order, form):
+    codes = {"u1": 2, "i4": 5, "u4": 6, "f4": 7, "f8": 9}
+    # Single precision cannot hold the large entries.
+    large = np.array([[800_000_101, 3], [800_000_007, 800_000_001]])
+    parts = [(np.tri(2) if kind == "u1" else large).astype(order + kind) for kind in packed]
+    contents = [(5, struct.pack(f"{order}ii", 2, 2)), (1, b"R")]
+    contents += [(codes[kind], x.tobytes("F")) for kind, x in zip(packed, parts, strict=True)]
+    variable = of_class(flags, *(element(*content, order) for content in contents), order=order)
+    if form == "compressed":
+        compressed = zlib.compress(variable)
+        variable = struct.pack(f"{order}II", 15, len(compressed)) + compressed
+    header = b"MATLAB 5.0".ljust(124) + struct.pack(f"{order}HH", 0x100, 0x4D49)
+    string = matlab_string() if form == "beside a string" else b""
+    Path("a.mat").write_bytes(header + string + variable)
+    run("qr a.mat --mode r -o out")
+    a = sum(part.astype(float) * unit for part, unit in zip(parts, (1, 1j), strict=False))
+    np.testing.assert_array_equal(written()["r"], covey.qr(a.astype(dtype), "r"), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "shape"),
+    [
+        ("qr a.mat -o out", (8, 4, 100)),
+        ("qr a.mat -o out", (5000, 2, 3)),
+        ("eigh a.mat -o out", (4, 4, 4)),
+        ("check power a.mat", (3, 3, 2, 2)),
+        ("lstsq a.mat a.mat -o out", (8, 4, 9)),
+    ],
+)
+def test_a_matlab_array_with_two_readings_needs_the_batch_axis(line, shape):
+    scipy_io.savemat("a.mat", {"A": np.ones(shape)})
+    assert f"--batch-axis last for matrices of {shape[0]} x {shape[1]}" in refusal(line)
+
+
+def test_a_matlab_array_with_one_reading_is_read_that_way(hermitian, noise):
+    scipy_io.savemat("first.mat", {"R": hermitian})
+    scipy_io.savemat("last.mat", {"R": np.moveaxis(hermitian, 0, -1), "b": noise((4, 1, 7))})
+    run("eigh first.mat last.mat --key R -o out")
+    values = covey.eigvalsh(hermitian)
+    assert np.allclose(written("out/first")["values"], values, atol=1e-5)
+    assert np.allclose(written("out/last")["values"], values.T, atol=1e-5)
+    run("lstsq last.mat --key R --key b -o x")
+    assert written("x")["x"].shape == (4, 1, 7)
+
+
+@pytest.mark.parametrize(("of_a", "of_b"), [((3, 3), (3,)), ((3,), (3, 2)), ((), (2, 3))])
+def test_pages_pair_up_from_the_left(noise, of_a, of_b):
+    a, b = noise((6, 2, *of_a)), noise((6, 1, *of_b))
+    scipy_io.savemat("ab.mat", {"A": a, "b": b})
+    run("lstsq ab.mat --key A --key b --batch-axis last -o out")
+    x = written()["x"]
+    for page in np.ndindex(x.shape[2:]):
+        pair = (array[:, :, *page[: array.ndim - 2]] for array in (a, b))
+        assert np.allclose(x[:, :, *page], np.linalg.lstsq(*pair)[0])
 
 
 @pytest.mark.parametrize(
@@ -191,12 +293,18 @@ def vast_npz(file):
 
 
 ONES = np.ones((50, 3, 3))
+MATLAB_EYE = saved(scipy_io.savemat, {"a": np.eye(2)})
 BAD_FILES = [
     ("a.npy", b"", "the file is empty"),
     ("a.mat", b"", "the file is empty"),
     *[("a.npy", saved(np.save, ONES)[:end], "truncated") for end in (7, 40, 128, -1)],
     ("a.npz", saved(np.savez, ONES)[:-30], "truncated"),
     *[("a.mat", saved(scipy_io.savemat, {"a": ONES})[:end], "truncated") for end in (60, 150, -30)],
+    ("a.npy", saved(np.save, ONES) * 2, "one appended to another"),
+    ("a.npz", saved(np.savez, ONES) * 2, "one appended to another"),
+    ("a.npy", saved(np.save, ONES) + ONES.tobytes(), "more data than its header"),
+    ("a.mat", MATLAB_EYE + MATLAB_EYE[128:], "2 arrays named 'a'"),
+    ("a.mat", saved(scipy_io.savemat, {"fs": 8.0}) + matlab_string(), "of class opaque"),
     ("a.npy", pickle.dumps(ONES), "pickled"),
     ("a.npy", saved(np.save, ONES.astype(object)), "pickled"),
     ("a.npz", saved(np.savez, ONES.astype(object)), "pickled"),
@@ -250,6 +358,49 @@ def test_earlier_results_are_overwritten_only_on_request(noise):
     assert "q.npy would not match" in refusal("qr a.npy --mode r -o out --force")
 
 
+def test_one_folder_never_mixes_two_runs(hermitian):
+    np.save("a", hermitian)
+    np.save("b", hermitian[:3])
+    run("eigh a.npy -o out")
+    assert "values.npy, out/vectors.npy would not match" in refusal("qr b.npy --force -o out")
+    assert [len(array) for array in written().values()] == [7, 7, 7]
+    run("power b.npy --force -o out")
+    assert [len(array) for array in written().values()] == [3, 3, 3]
+
+
+def test_an_input_with_a_results_name_is_no_other_run(hermitian):
+    np.save("x", hermitian)
+    run("qr x.npy -o .")
+    run("qr x.npy -o . --force")
+    assert np.array_equal(np.load("x.npy"), hermitian)
+
+
+def test_results_that_cannot_all_be_placed_leave_the_earlier_ones(hermitian):
+    np.save("a", hermitian)
+    np.save("b", hermitian)
+    run("qr a.npy -o out/a")
+    Path("out/b").touch()
+    np.save("a", hermitian[:3])
+    assert "out/b" in refusal("qr a.npy b.npy -o out --force")
+    assert [len(array) for array in written("out/a").values()] == [7, 7, 7]
+
+
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full", ">/dev/full 2>&1", ">&- 2>&-"])
+@pytest.mark.parametrize("status", [0, 1])
+def test_the_exit_status_holds_when_nothing_can_be_printed(redirection, status):
+    np.save("a", np.full((2, 2), np.nan if status else 1))
+    shell = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND, "qr", "a.npy", "-o", "out"]
+    assert subprocess.run(shell, check=False).returncode == status
+    assert written()["status"] == status
+    assert subprocess.run(shell, check=False).returncode == 2
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    np.save("é", np.eye(2))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "\\xe9.npy: 1 matrix" in run("qr é.npy -o out")
+
+
 def test_a_disk_with_no_room_leaves_the_earlier_results(noise):
     np.save("a", noise((2, 8, 8)))
     run("qr a.npy -o out")
@@ -263,19 +414,23 @@ def test_a_disk_with_no_room_leaves_the_earlier_results(noise):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_nothing(noise, number):
-    np.save("a", noise((30_000, 16, 16)))
-    arguments = ["power", "a.npy", "--tol=0", "--max-iterations=4000", "-o", "out"]
+def test_an_interrupt_ends_a_long_call_and_leaves_nothing(noise, number):
+    np.save("a", noise((100, 16, 16)))
+    arguments = ["power", "a.npy", "--tol=0", "--max-iterations=2000000000", "-o", "out"]
     with subprocess.Popen(
         [*COMMAND, *arguments],
         stderr=subprocess.PIPE,
         # A job in the background would inherit an order to ignore it.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     ) as process:
-        while process.poll() is None and not list(Path().glob("out/*/2")):
-            time.sleep(0.005)
-        process.send_signal(number)
-        assert (process.wait(), process.stderr.read()) == (130, b"covey: interrupted\n")
+        try:
+            while process.poll() is None and not list(Path().glob("out/*/2")):
+                time.sleep(0.005)
+            time.sleep(0.3)
+            process.send_signal(number)
+            assert (process.wait(2), process.stderr.read()) == (130, b"covey: interrupted\n")
+        finally:
+            process.kill()
     assert written() == {}
 
 

@@ -1,11 +1,10 @@
 """The `covey` command."""
 
 import signal
-import sys
 from collections.abc import Sequence
 
 from covey._cli.options import parse
-from covey._cli.text import printable
+from covey._cli.text import complain
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,18 +17,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return 0 if options.command(options) else 1
     except KeyboardInterrupt:
-        _complain("interrupted")
+        complain("interrupted")
         return 130
     except ModuleNotFoundError as error:
-        _complain(f"this needs {error.name}; install it with: pip install 'covey[cli]'")
+        complain(f"this needs {error.name}; install it with: pip install 'covey[cli]'")
     except OSError as error:
-        _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
-        _complain("out of memory; only a .npy file may be larger than that")
+        complain("out of memory; only a .npy file may be larger than that")
     except Exception as error:  # noqa: BLE001 (Python's own exit status, 1, would promise results)
-        _complain(str(error))
+        complain(str(error))
     return 2
-
-
-def _complain(message: str) -> None:
-    print("covey:", printable(message), file=sys.stderr)

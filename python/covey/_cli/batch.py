@@ -3,62 +3,26 @@
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from covey._arguments import Array, common_batch, working_dtype
-from covey._cli.files import read_array
 
 type Piece = tuple[slice, ...]
 
 _PIECE_BYTES = 16 << 20
 
 
-@dataclass(frozen=True)
-class Limits:
-    rows: int
-    columns: int
-    square: bool = False
-    vector: bool = False
-    """Whether an array with one axis is allowed, as one column."""
-
-
-def read_matrices(path: Path, key: str | None, limits: Limits, batch_last: bool) -> Array:
-    """Returns the array with its batch axes first."""
-
-    def check_shape(shape: tuple[int, ...]) -> None:
-        if math.prod(shape) == 0:
-            raise ValueError(f"the array is empty, of shape {shape}")
-        if len(shape) < (1 if limits.vector else 2):
-            raise ValueError(
-                f"the array is {'one' if shape else 'zero'}-dimensional, of shape {shape}, "
-                "but a matrix needs two axes"
-            )
-        rows, columns = (*(shape[:2] if batch_last else shape[-2:]), 1)[:2]
-        hint = "" if batch_last or len(shape) < 3 else "; or is --batch-axis last meant?"
-        if rows > limits.rows or columns > limits.columns:
-            raise ValueError(
-                f"the matrices are {rows} x {columns}, but the limit is "
-                f"{limits.rows} x {limits.columns}{hint}"
-            )
-        if limits.square and rows != columns:
-            raise ValueError(f"the matrices are {rows} x {columns}, but must be square{hint}")
-
-    try:
-        array = read_array(path, key, check_shape)
-        working_dtype("the array", array.dtype)
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"{path}: {error}") from None
-    return np.moveaxis(array, (0, 1), (-2, -1)) if batch_last and array.ndim > 2 else array
-
-
 class Batch:
-    """Arrays of matrices, whose batch axes are broadcast. A vector is shared by all."""
+    """Arrays of matrices, whose batch axes are broadcast. A vector is shared by all.
 
-    def __init__(self, path: Path, *arrays: Array) -> None:
+    The arrays have their batch axes first. `is_last` says that the files have them last.
+    """
+
+    def __init__(self, path: Path, is_last: bool, *arrays: Array) -> None:
         self.path = path
+        self.is_last = is_last
         self.shape = common_batch(arrays[0].shape[:-2], "b", arrays[-1].shape[:-2])
         self.count = math.prod(self.shape)
         self._arrays = [
@@ -94,7 +58,7 @@ class Batch:
         order.reverse()
 
         progress = None
-        if sys.stderr.isatty():
+        if sys.stderr is not None and sys.stderr.isatty():
             from tqdm import tqdm
 
             progress = tqdm(total=self.count, unit=" matrices", unit_scale=True, leave=False)

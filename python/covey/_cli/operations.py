@@ -2,14 +2,25 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import dataclass
 
 import numpy as np
 
 import covey
 from covey import _core
 from covey._arguments import Array
-from covey._cli.batch import Batch, Limits, Piece, index_in_batch
+from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.text import index_text
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int
+    columns: int
+    square: bool = False
+    vector: bool = False
+    """Whether an array with one axis is allowed, as one column."""
+
 
 _MATRIX = Limits(_core.max_rows, _core.max_columns)
 LIMITS = {
@@ -18,6 +29,8 @@ LIMITS = {
     "power": [Limits(_core.max_rows, _core.max_rows, square=True)],
     "lstsq": [_MATRIX, Limits(_core.max_rows, sys.maxsize, vector=True)],
 }
+RESULT_NAMES = ("q", "r", "values", "vectors", "x", "residual_norm", "status")
+"""What any of the commands may write."""
 
 # Far above the rounding of a covariance in single precision, or of one that was saved as text.
 _MOST_ASYMMETRY = 1e-3

@@ -77,8 +77,8 @@ def _add_input_options(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
         "--batch-axis",
         choices=("first", "last"),
-        default="first",
-        help="where the batch axes lie, in the inputs and the results; MATLAB has them last",
+        help="where the batch axes lie, in the inputs and the results; MATLAB has them last. "
+        "The default is first, but a .mat file that can be read both ways needs this option",
     )
     verb.add_argument("--backend", choices=("cpu", "cuda", "eigen"), default="cpu")
     verb.add_argument(

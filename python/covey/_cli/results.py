@@ -11,46 +11,85 @@ import numpy as np
 
 from covey._arguments import Array
 from covey._cli.batch import Batch
-
-
-def refuse_to_overwrite(paths: list[Path], force: bool) -> None:
-    for path in paths:
-        if path.is_dir():
-            raise ValueError(f"{path} is a folder, and cannot be overwritten")
-        if os.path.lexists(path) and not force:
-            raise ValueError(f"{path} exists; give --force to overwrite it")
+from covey._cli.operations import RESULT_NAMES
 
 
 @contextlib.contextmanager
-def drafts_of(paths: list[Path], folder: Path, force: bool) -> Iterator[dict[Path, Path]]:
+def drafts_of(
+    paths: list[Path], folder: Path, inputs: list[Path], force: bool
+) -> Iterator[dict[Path, Path]]:
     """Gives each path a draft, and moves them all into place if nothing is raised."""
-    refuse_to_overwrite(paths, force)
+    _spare_other_files(paths, inputs, force)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".covey-unfinished-", dir=folder) as hidden:
+    with tempfile.TemporaryDirectory(
+        prefix=".covey-unfinished-", dir=folder, ignore_cleanup_errors=True
+    ) as hidden:
         drafts = {path: Path(hidden, str(number)) for number, path in enumerate(paths)}
         try:
             yield drafts
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(folder)) from None
-        refuse_to_overwrite(paths, force)
-        for path in paths:
-            path.parent.mkdir(exist_ok=True)
+        # Another run may have finished meanwhile.
+        _spare_other_files(paths, inputs, force)
         # The work is done, and an interrupt now would only mix new results with old.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
+        _move_all_or_none(drafts)
+
+
+def _spare_other_files(paths: list[Path], inputs: list[Path], force: bool) -> None:
+    def is_input(path: Path) -> bool:
+        return path.exists() and any(given.exists() and path.samefile(given) for given in inputs)
+
+    for path in paths:
+        if is_input(path):
+            raise ValueError(
+                f"{path} is an input, and a result would replace it; choose another -o"
+            )
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder, and cannot be overwritten")
+    # Nothing proves that such a file is a result and not the user's own, so none is deleted.
+    if stale := [path for path in _left_by_another_run(paths) if not is_input(path)]:
+        raise ValueError(
+            f"{', '.join(map(str, stale))} would not match the new results; "
+            f"remove {'it' if len(stale) == 1 else 'them'}, or choose another -o"
+        )
+    for path in paths:
+        if os.path.lexists(path) and not force:
+            raise ValueError(f"{path} exists; give --force to overwrite it")
+
+
+def _left_by_another_run(paths: list[Path]) -> list[Path]:
+    """Files with a result's name that `paths` would not replace, where they replace others."""
+    folders = dict.fromkeys(path.parent for path in paths if path.exists())
+    named = [folder / f"{name}.npy" for folder in folders for name in RESULT_NAMES]
+    replaced = set(paths)
+    return [path for path in named if path not in replaced and path.exists()]
+
+
+def _move_all_or_none(drafts: dict[Path, Path]) -> None:
+    with contextlib.ExitStack() as undo:
         for path, draft in drafts.items():
+            if not path.parent.is_dir():
+                path.parent.mkdir()
+                undo.callback(path.parent.rmdir)
+            if os.path.lexists(path):
+                earlier = path.replace(draft.with_suffix(".earlier"))
+                undo.callback(earlier.replace, path)
             draft.replace(path)
+            undo.callback(path.unlink)
+        undo.pop_all()
 
 
 @contextlib.contextmanager
-def mapped_result(path: Path, batch: Batch, example: Array, batch_last: bool) -> Iterator[Array]:
+def mapped_result(path: Path, batch: Batch, example: Array) -> Iterator[Array]:
     """Maps a new .npy in the input's order, and yields it with its batch axes first."""
     own = example.shape[1:]
-    shape = own + batch.shape if batch_last else batch.shape + own
+    shape = own + batch.shape if batch.is_last else batch.shape + own
     mapped = np.lib.format.open_memmap(path, "w+", example.dtype, shape, batch.is_fortran)
     # A store to a mapped page that the disk has no room for would kill the process.
     with path.open("r+b") as file:
         os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
-    moved = range(len(own) if batch_last else 0)
+    moved = range(len(own) if batch.is_last else 0)
     yield np.moveaxis(mapped, list(moved), [axis - len(own) for axis in moved])
     mapped.flush()
