@@ -2,7 +2,8 @@
 
 Arrays may be NumPy's, CuPy's, PyTorch's, JAX's or Dask's. The last two axes are a matrix, and any
 before them are batch axes. Work runs where the first array lives, results are of its kind, and no
-input is modified. Every function also takes:
+input is modified. Masked entries, derivatives and tracing are refused. Ctrl-C interrupts a call on
+the CPU. Every function also takes:
 
 check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits

@@ -35,6 +35,12 @@ def working_dtype(name: str, dtype: Any) -> np.dtype[Any]:
     return _WORKING_DTYPES[text]
 
 
+def masked_error(name: str) -> ValueError:
+    return ValueError(
+        f"{name} has masked entries, which covey cannot leave out; remove them, or fill them in"
+    )
+
+
 def matrix_shape(name: str, a: Array, most_rows: int, most_columns: int) -> tuple[int, int]:
     if a.ndim < 2:
         raise np.linalg.LinAlgError(f"{name} has shape {a.shape}, but needs at least two axes")

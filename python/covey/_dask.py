@@ -12,11 +12,17 @@ from covey._results import list_arrays, map_arrays
 from covey._sites import check_site_options
 from covey._status import chunk_origin
 
+type ShapeCheck = Callable[..., None]
+"""Takes each array's shape, by the array's name."""
+
 _SITE_OPTIONS = ("backend", "kernel", "threads")
 
 
 def call_lazily(
-    function: Callable[..., Any], arguments: dict[str, Any], core_axes: dict[str, int]
+    function: Callable[..., Any],
+    arguments: dict[str, Any],
+    core_axes: dict[str, int],
+    check_shapes: ShapeCheck | None,
 ) -> Any:
     import dask.array as da
 
@@ -27,10 +33,13 @@ def call_lazily(
     }
     options = {name: value for name, value in arguments.items() if name not in arrays}
     splits = {name: max(array.ndim - core_axes[name], 0) for name, array in arrays.items()}
-    batch: tuple[int, ...] = ()
     for name, array in arrays.items():
         if any(map(math.isnan, array.shape)):
             raise ValueError(f"{name} has chunks of unknown size; call its compute_chunk_sizes()")
+    if check_shapes is not None:
+        check_shapes(**{name: array.shape for name, array in arrays.items()})
+    batch: tuple[int, ...] = ()
+    for name, array in arrays.items():
         batch = common_batch(batch, name, array.shape[: splits[name]])
 
     example = _solve_nothing(function, arrays, splits, options)
@@ -49,9 +58,15 @@ def call_lazily(
     given = [_axes(name, array.shape[splits[name] :]) for name, array in arrays.items()]
     made = [_axes(f"out{number}_", shape) for number, shape in enumerate(shapes)]
     like = next(iter(arrays.values()))._meta
+    like = like.data if np.ma.isMaskedArray(like) else like
     metas = tuple(np.empty_like(like, output.dtype, shape=(0,)) for output in outputs)
+    # A chunk gets every batch axis, so that no accident of its size makes its shape ambiguous.
+    new_axes = {
+        name: len(batch) - splits[name] if array.ndim >= core_axes[name] else 0
+        for name, array in arrays.items()
+    }
     lazy = da.apply_gufunc(
-        functools.partial(_solve_chunk, function, tuple(arrays), options),
+        functools.partial(_solve_chunk, function, new_axes, options),
         f"{_signature([*given, *[{}] * len(batch)])}->{_signature(made)}",
         *arrays.values(),
         *indices,
@@ -83,12 +98,17 @@ def _solve_nothing(
 
 
 def _solve_chunk(
-    function: Callable[..., Any], names: tuple[str, ...], options: dict[str, Any], *chunks: Array
+    function: Callable[..., Any], new_axes: dict[str, int], options: dict[str, Any], *chunks: Array
 ) -> Any:
-    origin = tuple(int(indices.flat[0]) if indices.size else 0 for indices in chunks[len(names) :])
+    """`chunks` has an array for each name in `new_axes`, and then each batch axis's indices."""
+    arrays = {
+        name: chunk[(None,) * count] if count else chunk
+        for (name, count), chunk in zip(new_axes.items(), chunks, strict=False)
+    }
+    origin = tuple(int(indices.flat[0]) if indices.size else 0 for indices in chunks[len(arrays) :])
     token = chunk_origin.set(origin)
     try:
-        outputs = list_arrays(function(**dict(zip(names, chunks, strict=False)), **options))
+        outputs = list_arrays(function(**arrays, **options))
     finally:
         chunk_origin.reset(token)
     return tuple(outputs) if len(outputs) > 1 else outputs[0]

@@ -16,6 +16,7 @@ from covey._arguments import (
     working_dtype,
 )
 from covey._kinds import any_kind
+from covey._narrowing import flag_narrowing_overflow
 from covey._sites import Backend, Kernel, Site, site_for
 from covey._status import raise_if_flagged
 
@@ -61,12 +62,12 @@ def eigh(
         Find only the k greatest or least eigenvalues, by value and not by magnitude.
     phase_reference
         The entry of each eigenvector to make real and positive. By default, or where that entry
-        is zero, it is the largest.
+        is zero, it is the first entry within 10 dB of the largest.
 
     n is at most 256. `help(covey)` explains the other arguments.
     """
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         result = _solve(site, a, UPLO, b, loading, largest, smallest, phase_reference, vectors=True)
         if check:
             raise_if_flagged("eigh", result.status)
@@ -89,7 +90,7 @@ def eigvalsh(
 ) -> Array:
     """Finds only the eigenvalues of `eigh`, which explains the arguments."""
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         result = _solve(site, a, UPLO, b, loading, largest, smallest, None, vectors=False)
         if check:
             raise_if_flagged("eigvalsh", result.status)
@@ -146,6 +147,7 @@ def _solve(
         loading=float(loading),
         phase_reference=phase_reference,
     )
+    flag_narrowing_overflow(status, *result)
     result.status = status[()]
     return result
 

@@ -8,6 +8,7 @@ import numpy as np
 from covey import _core
 from covey._arguments import Array, common_batch, integer, square_order, vector_entry, working_dtype
 from covey._kinds import any_kind
+from covey._narrowing import flag_narrowing_overflow
 from covey._sites import Backend, Kernel, Site, site_for
 from covey._status import raise_if_flagged
 
@@ -41,23 +42,26 @@ def power_iteration(
 ) -> PowerResult:
     """Finds each square matrix's eigenvalue of largest magnitude, and its unit eigenvector.
 
+    A result that is not flagged has the dominant eigenvalue, accurate relative to its own size,
+    whatever the start. A matrix whose norm does not prove that eigenvalue dominant, because
+    `abs(w)**2 < norm(a)**2 / 2`, takes about twice the steps.
+
     tol
-        Stop when `norm(a @ v - w * v) <= tol * norm(a)`. The default is 16 sqrt(n) eps. With 0,
-        run exactly `max_iterations` steps and flag nothing as unconverged.
+        The bound on `norm(a @ v - w * v) / norm(a)`. The default is 16 sqrt(n) eps. With 0, run
+        exactly `max_iterations` steps from the start, and flag nothing as unconverged.
     start
         Vectors (..., n) to start from, whose batch axes broadcast with those of `a`. One that is
-        zero or not finite gives way to the default. One that is all but orthogonal to the
-        dominant eigenvector can converge to another pair.
+        zero or not finite gives way to the default.
     shift
         Iterate on `a - shift * I`, to find the eigenvalue of `a` furthest from `shift`.
     phase_reference
         The entry of each eigenvector to make real and positive. By default, or where that entry
-        is zero, it is the largest.
+        is zero, it is the first entry within 10 dB of the largest.
 
     n is at most 4,096. `help(covey)` explains the other arguments.
     """
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         a = site.asarray("a", a)
         n = square_order("a", a, _core.max_rows)
         if n == 0:
@@ -85,6 +89,7 @@ def power_iteration(
             shift=complex(shift),
             phase_reference=phase_reference,
         )
+        flag_narrowing_overflow(status, value, vector, residual)
 
         if check:
             raise_if_flagged("power_iteration", status)

@@ -7,6 +7,7 @@ import numpy as np
 from covey import _core
 from covey._arguments import Array, matrix_shape, require_choice, working_dtype
 from covey._kinds import any_kind
+from covey._narrowing import flag_narrowing_overflow
 from covey._sites import Backend, Kernel, site_for
 from covey._status import raise_if_flagged
 
@@ -137,7 +138,7 @@ def qr(
     if positive_diagonal and mode == "raw":
         raise ValueError("positive_diagonal is set, but LAPACK's raw format cannot hold it")
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         a = site.asarray("a", a)
         m, n = matrix_shape("a", a, _core.max_rows, _core.max_columns)
         dtype = working_dtype("a", a.dtype)
@@ -165,6 +166,7 @@ def qr(
                 positive_diagonal=bool(positive_diagonal),
             )
             arrays = {"R": r} if mode == "r" else {"Q": q, "R": r}
+        flag_narrowing_overflow(status, *arrays.values())
 
         if check:
             raise_if_flagged("qr", status)

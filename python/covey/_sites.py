@@ -5,7 +5,7 @@ import contextlib
 import functools
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
@@ -14,16 +14,21 @@ from numpy.typing import DTypeLike
 
 from covey import _core
 from covey._arguments import Array, integer, is_instance, require_choice, working_dtype
+from covey._capture import allocations_kept_for_graph
+from covey._screening import unmasked
+from covey._tensors import is_tensor
 
 type Backend = Literal["cuda", "cpu", "eigen"] | None
 type Kernel = Literal["auto", "block"]
 
 
 class Site(abc.ABC):
-    """Arrays are made and used inside `with site.device`."""
+    """Arrays are made and used inside `with site.scope()`. Arguments have been screened."""
 
     xp: Any
-    device: AbstractContextManager[object]
+
+    def scope(self) -> AbstractContextManager[object]:
+        return contextlib.nullcontext()
 
     @abc.abstractmethod
     def asarray(self, name: str, value: object) -> Array: ...
@@ -66,7 +71,6 @@ class Site(abc.ABC):
 class NumpySite(Site):
     def __init__(self, route: _core.Route, kernel: _core.Kernel, threads: int) -> None:
         self.xp = np
-        self.device = contextlib.nullcontext()
         self._route = route
         self._threads = threads
         self._kernel = kernel
@@ -89,13 +93,32 @@ class NumpySite(Site):
 class CupySite(Site):
     def __init__(self, a: Array, kernel: _core.Kernel) -> None:
         self.xp = sys.modules["cupy"]
-        self.device = a.device
+        self._place = a.device
         self._kernel = kernel
 
-    def asarray(self, name: str, value: object) -> Array:
-        if isinstance(value, self.xp.ndarray) and value.device != self.device:
-            raise ValueError(f"{name} is on {value.device}, but a is on {self.device}")
-        return self.xp.asarray(_plain_tensor(name, value) if _is_tensor(value) else value)
+    @contextlib.contextmanager
+    def scope(self) -> Iterator[None]:
+        with self._place, allocations_kept_for_graph():
+            yield
+
+    def asarray(self, name: str, value: Any) -> Array:
+        if isinstance(value, self.xp.ndarray):
+            if value.device != self._place:
+                raise ValueError(f"{name} is on {value.device}, but a is on {self._place}")
+        elif is_tensor(value):
+            working_dtype(name, value.dtype)
+        elif hasattr(value, "__array__") and not hasattr(value, "__cuda_array_interface__"):
+            value = unmasked(name, value)
+        array = self.xp.asarray(value)
+        is_aligned = array.data.ptr % array.itemsize == 0 and _has_whole_strides(array)
+        return array if is_aligned or array.size == 0 else self._aligned_copy(array)
+
+    def _aligned_copy(self, array: Array) -> Array:
+        """Copies bytes, because a GPU faults when it loads an unaligned number."""
+        as_bytes = self.xp.ndarray(
+            (*array.shape, array.itemsize), np.uint8, array.data, strides=(*array.strides, 1)
+        )
+        return as_bytes.copy().view(array.dtype).reshape(array.shape)
 
     def _executor(self) -> _core.Executor:
         stream = self.xp.cuda.get_current_stream().ptr
@@ -104,8 +127,6 @@ class CupySite(Site):
         )
 
     def _export(self, array: Array) -> object:
-        if not _has_whole_strides(array):
-            array = array.copy()
         # -1 asks for no synchronisation: the work goes on the stream that CuPy itself is using.
         return array.__dlpack__(stream=-1)
 
@@ -116,19 +137,23 @@ class TorchSite(Site):
     def __init__(self, a: Array, route: _core.Route, kernel: _core.Kernel, threads: int) -> None:
         self.xp = sys.modules["torch"]
         self._place = a.device
-        self.device = self.xp.cuda.device(a.device) if a.is_cuda else contextlib.nullcontext()
         self._route = route
         self._kernel = kernel
         self._threads = threads
 
+    def scope(self) -> AbstractContextManager[object]:
+        is_on_gpu = self._route is _core.Route.cuda
+        return self.xp.cuda.device(self._place) if is_on_gpu else contextlib.nullcontext()
+
     def asarray(self, name: str, value: Any) -> Array:
-        if not _is_tensor(value):
+        if not is_tensor(value):
             array = _on_host(name, value)
             copy = array.astype(working_dtype(name, array.dtype), order="C")
             return self.xp.from_numpy(copy).to(self._place)
         if value.device != self._place:
             raise ValueError(f"{name} is on {value.device}, but a is on {self._place}")
-        return _plain_tensor(name, value)
+        working_dtype(name, value.dtype)
+        return value
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return self.xp.empty(shape, dtype=_torch_dtype(np.dtype(dtype)), device=self._place)
@@ -145,8 +170,6 @@ class TorchSite(Site):
     def _export(self, array: Array) -> object:
         if self._route is _core.Route.cuda_staged and not array.mT.is_contiguous():
             array = array.contiguous()
-        if array.data_ptr() % array.itemsize:
-            array = array.clone()
         # Unlike __dlpack__, this never synchronises.
         return self.xp.to_dlpack(array)
 
@@ -156,27 +179,16 @@ def _torch_dtype(dtype: np.dtype[Any]) -> Any:
     return getattr(sys.modules["torch"], dtype.name)
 
 
-def _plain_tensor(name: str, tensor: Array) -> Array:
-    """A conjugated or negated view only notes that in a bit, which its memory does not show."""
-    if tensor.requires_grad:
-        raise ValueError(f"{name} requires gradients, which covey has not; pass {name}.detach()")
-    if tensor.layout != sys.modules["torch"].strided or not (tensor.is_cpu or tensor.is_cuda):
-        raise TypeError(
-            f"{name} is a {tensor.layout} tensor on {tensor.device}, but must be dense, and on the "
-            "CPU or a CUDA device"
-        )
-    working_dtype(name, tensor.dtype)
-    return tensor.resolve_conj().resolve_neg()
-
-
 def _on_host(name: str, value: Any) -> Array:
     if type(value) is np.ndarray:
         return value
     if _is_cupy(value):
         raise TypeError(f"{name} is a CuPy array, but the first argument is not")
-    if _is_tensor(value) and value.is_cuda:
-        raise TypeError(f"{name} is a tensor on a GPU, but the first argument is not")
-    return np.asarray(_plain_tensor(name, value) if _is_tensor(value) else value)
+    if is_tensor(value):
+        if value.is_cuda:
+            raise TypeError(f"{name} is a tensor on a GPU, but the first argument is not")
+        working_dtype(name, value.dtype)
+    return unmasked(name, value)
 
 
 def _has_whole_strides(array: Array) -> bool:
@@ -185,10 +197,6 @@ def _has_whole_strides(array: Array) -> bool:
 
 def _is_cupy(value: object) -> bool:
     return is_instance(value, "cupy", "ndarray")
-
-
-def _is_tensor(value: object) -> bool:
-    return is_instance(value, "torch", "Tensor")
 
 
 def check_site_options(
@@ -202,8 +210,8 @@ def check_site_options(
 
 def site_for(a: Any, backend: Backend, kernel: Kernel, threads: int | None) -> Site:
     threads = check_site_options(backend, kernel, threads)
-    is_cupy, is_tensor = _is_cupy(a), _is_tensor(a)
-    if is_cupy or (is_tensor and a.is_cuda):
+    is_cupy, is_torch = _is_cupy(a), is_tensor(a)
+    if is_cupy or (is_torch and a.is_cuda):
         if backend not in (None, "cuda"):
             raise ValueError(f"backend is {backend!r}, but a is on the GPU; move it to the host")
         route = _core.Route.cuda
@@ -215,6 +223,6 @@ def site_for(a: Any, backend: Backend, kernel: Kernel, threads: int | None) -> S
         raise ValueError(f"kernel is {kernel!r}, which needs an array on a GPU or backend='cuda'")
     if is_cupy:
         return CupySite(a, _core.Kernel[kernel])
-    if is_tensor:
+    if is_torch:
         return TorchSite(a, route, _core.Kernel[kernel], threads)
     return NumpySite(route, _core.Kernel[kernel], threads)

@@ -8,6 +8,7 @@ import numpy as np
 from covey import _core
 from covey._arguments import Array, common_batch, matrix_shape, square_order, working_dtype
 from covey._kinds import any_kind
+from covey._narrowing import clear_faded_rows, flag_narrowing_overflow
 from covey._sites import Backend, Kernel, Site, site_for
 from covey._status import raise_if_flagged
 
@@ -46,7 +47,7 @@ def lstsq(
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         result = _solve(site, a, b, ridge, gram=False)
         if check:
             _raise_if_flagged("lstsq", result, ridge)
@@ -70,14 +71,28 @@ def gram_solve(
     conjugated snapshots. `b` and x are (..., n, k); the rest is as for `lstsq`.
     """
     site = site_for(a, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         result = _solve(site, a, b, ridge, gram=True)
         if check:
             _raise_if_flagged("gram_solve", result, ridge)
         return result.x
 
 
-@any_kind(r=2, rows=2)
+def _refuse_ambiguous_rows(r: tuple[int, ...], rows: tuple[int, ...]) -> None:
+    """Takes shapes. The axis that counts the rows must not pass for a batch axis of `r`."""
+    if len(rows) >= len(r):
+        return
+    pairs = list(zip(reversed(r[:-2]), reversed(rows[:-1]), strict=False))
+    is_broadcast = all(of_r == of_rows or 1 in (of_r, of_rows) for of_r, of_rows in pairs)
+    if is_broadcast and any(of_r == of_rows > 1 for of_r, of_rows in pairs):
+        raise ValueError(
+            f"rows has shape {rows}, which is ambiguous when r has shape {r}; for one row per "
+            f"matrix, write rows[..., None, :], and for matrices that share their rows, "
+            f"rows[{', '.join(['None'] * (len(r) - len(rows)))}]"
+        )
+
+
+@any_kind(_refuse_ambiguous_rows, r=2, rows=2)
 def qr_update(
     r: Array,
     rows: Array,
@@ -91,20 +106,24 @@ def qr_update(
     """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
 
     `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
-    (..., m, n), or one row (n,); for one row per matrix, write `rows[:, None]`. For a covariance
-    they are the conjugated snapshots. The new diagonal is real and not negative. With `check=False`
-    a flagged matrix keeps its old triangle, so that one bad frame does not end a stream.
+    (..., m, n), or one row (n,). For a covariance they are the conjugated snapshots. With r of
+    (B, n, n), rows of (B, n) are ambiguous and refused: write `rows[..., None, :]` for one row per
+    matrix, or `rows[None]` to give every row to every matrix.
+
+    The new diagonal is real and not negative. With `check=False` a flagged matrix keeps its old
+    triangle, so that one bad frame does not end a stream. `forget=0` drops `r`, even if it is NaN.
 
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
     site = site_for(r, backend, kernel, threads)
-    with site.device:
+    with site.scope():
         r, rows = site.asarray("r", r), site.asarray("rows", rows)
         n = square_order("r", r, _core.max_columns)
         if rows.shape[-1:] != (n,):
             raise np.linalg.LinAlgError(
                 f"rows has shape {rows.shape}, but its last axis must be {n}"
             )
+        _refuse_ambiguous_rows(tuple(r.shape), tuple(rows.shape))
         rows = site.xp.atleast_2d(rows)
         matrix_shape("rows", rows, _core.max_rows, _core.max_columns)
         if np.ndim(forget) > 0:
@@ -115,7 +134,7 @@ def qr_update(
         dtype = np.promote_types(working_dtype("r", r.dtype), working_dtype("rows", rows.dtype))
 
         updated, status = site.empty((*batch, n, n), dtype), site.empty(batch, np.int32)
-        updated[...] = site.xp.triu(r)
+        updated[...] = old = site.xp.triu(r)
         site.run(
             _core.qr_update,
             len(batch),
@@ -124,6 +143,9 @@ def qr_update(
             status,
             forget=float(forget),
         )
+        if 0 < forget < 1:
+            clear_faded_rows(updated)
+        flag_narrowing_overflow(status, updated, instead=old)
         if check:
             raise_if_flagged("qr_update", status)
         return updated
@@ -170,6 +192,7 @@ def _solve(site: Site, a: Array, b: Array, ridge: float | Array, *, gram: bool) 
         site.spread(ridges, batch, real),
     )
     site.run(_core.solve, len(batch), *inputs, x, norms, status, ridge=shared, gram=gram)
+    flag_narrowing_overflow(status, x, norms)
     if b.ndim == 1:
         x, norms = x[..., 0], norms if gram else norms[..., 0][()]
     result = LstsqResult(x, norms)

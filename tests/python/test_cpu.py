@@ -1,4 +1,7 @@
 import multiprocessing
+import select
+import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -25,20 +28,85 @@ def test_threads_work_in_a_forked_child(noise):
     assert np.array_equal(found, expected)
 
 
-def test_threads_work_in_the_child_of_a_parent_that_used_openmp_for_itself():
-    script = """
+OPENMP_HOST = """
+#include <omp.h>
+static int mark;
+#pragma omp threadprivate(mark)
+
+extern "C" void set_marks() {
+#pragma omp parallel num_threads(2)
+  mark = 7 + omp_get_thread_num();
+}
+
+extern "C" int sum_marks() {
+  int sum = 0;
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+  sum += mark;
+  return sum;
+}
+"""
+
+
+@pytest.mark.skipif(shutil.which("g++") is None, reason="needs g++")
+def test_a_hosts_openmp_data_survive_a_fork_and_threads_work_in_the_child(tmp_path):
+    host = tmp_path / "host.so"
+    compile_host = ["g++", "-fopenmp", "-shared", "-fPIC", "-xc++", "-", "-o", host]
+    subprocess.run(compile_host, input=OPENMP_HOST, text=True, check=True)
+    # GNU's own runtime is loaded first, because Conda gives LLVM's the same name.
+    libgomp = subprocess.check_output(["g++", "-print-file-name=libgomp.so.1"], text=True).strip()
+    script = f"""
 import ctypes, os, signal
+ctypes.CDLL({libgomp!r}, ctypes.RTLD_GLOBAL)
+host = ctypes.CDLL({str(host)!r})
 import covey, numpy as np
 
-work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
-ctypes.CDLL("libgomp.so.1").GOMP_parallel(work, None, 2, 0)
+a = np.random.default_rng(1).standard_normal((9999, 5, 5))
+host.set_marks()
+expected = covey.eigvalsh(a, threads=3)
+assert host.sum_marks() == 15, "lost in a call"
 if os.fork() == 0:
     signal.alarm(20)
-    covey.qr(np.ones((999, 3, 3)), threads=2)
-    os._exit(0)
-assert os.wait()[1] == 0
+    os._exit(not np.array_equal(covey.eigvalsh(a, threads=2), expected))
+assert os.wait()[1] == 0, "the child failed"
+assert host.sum_marks() == 15, "lost in a fork"
 """
-    subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True)
+    subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True, timeout=60)
+
+
+ENDLESS = "tol=0, max_iterations=2**31 - 1"
+
+
+@pytest.mark.parametrize("options", ["", "threads=2", "backend='eigen'"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "eigvalsh(np.broadcast_to(a, (100_000, 128, 128))",
+        "lstsq(np.broadcast_to(a, (200_000, 128, 128)), a[0]",
+        f"power_iteration(a, {ENDLESS}",
+        f"power_iteration(np.broadcast_to(a[:4, :4], (999, 4, 4)), {ENDLESS}",
+    ],
+    ids=["eigvalsh", "lstsq", "one-endless", "many-endless"],
+)
+def test_ctrl_c_ends_a_long_call_within_a_second(call, options):
+    script = f"""
+import signal, covey, numpy as np
+signal.signal(signal.SIGINT, signal.default_int_handler)
+a = np.random.default_rng(1).standard_normal((128, 128), np.float32)
+try:
+    print("started", flush=True)
+    covey.{call}, {options})
+except KeyboardInterrupt:
+    print(covey.eigvalsh([[2.0]], {options}), flush=True)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"started\n"
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert select.select([process.stdout], [], [], 1)[0], "no answer within a second"
+            assert process.stdout.readline() == b"[2.]\n"
+        finally:
+            process.kill()
 
 
 def test_other_python_threads_run_during_a_call(noise):

@@ -78,6 +78,16 @@ def test_a_wrong_call_fails_at_once_and_a_bad_matrix_when_it_is_computed():
     assert np.argwhere(covey.eigh(in_chunks(a), check=False).status.compute()).tolist() == [[3, 4]]
 
 
+def test_whole_shapes_and_not_chunks_decide_whether_rows_are_ambiguous(noise):
+    r = np.zeros((6, 3, 3))
+    with pytest.raises(ValueError, match="ambiguous"):
+        covey.qr_update(in_chunks(r), noise((6, 3)))
+    with pytest.raises(ValueError, match="ambiguous"):
+        covey.qr_update(r, in_chunks(noise((6, 3))))
+    shared = noise((2, 3))
+    assert np.allclose(covey.qr_update(in_chunks(r), shared), covey.qr_update(r, shared))
+
+
 def test_chunks_on_a_gpu_are_solved_there(cupy, noise):
     a = cupy.asarray(noise((50, 4, 4)))
     r = covey.qr(da.from_array(a, chunks=(10, 4, 4))).R

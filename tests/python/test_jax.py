@@ -52,3 +52,41 @@ def test_tracers_and_half_precision_are_refused(device):
     for half in ("float16", "bfloat16"):
         with pytest.raises(TypeError, match=f"a has dtype {half}"):
             covey.qr(a.astype(half))
+
+
+@pytest.mark.parametrize("scale", [1e30, 1e30j])
+def test_a_result_that_jax_cannot_hold_is_flagged(device, scale):
+    a = jax.device_put(np.float32([np.eye(2), 1e-15 * np.eye(2)]), device)
+    b = scale * np.ones(2)  # Its double precision is then the call's.
+    with pytest.raises(covey.LinAlgError, match=r"matrix \[1\] has a result too large"):
+        covey.lstsq(a, b)
+    x, residual_norm = result = covey.lstsq(a, b, check=False)
+    assert result.status.tolist() == [covey.Status.OK, covey.Status.OVERFLOW]
+    np.testing.assert_allclose(x, [b, b * np.nan], rtol=1e-6)
+    assert np.isnan(residual_norm).tolist() == [False, True]
+    assert np.isnan(covey.gram_solve(a[1], b, check=False)).all()
+    with pytest.raises(covey.LinAlgError, match="the matrix has a result too large"):
+        covey.eigvalsh(a[0], b=1e-40 * np.eye(2))
+    with jax.enable_x64():
+        np.testing.assert_allclose(covey.lstsq(a, b).x[1], 1e15 * b, rtol=1e-6)
+
+
+def test_an_update_that_jax_cannot_hold_keeps_its_old_triangle(device):
+    r, rows = jax.device_put(np.float32([[3, 1], [0, 1]]), device), [[[4, 0]], [[1e40, 0]]]
+    with pytest.raises(covey.LinAlgError, match=r"matrix \[1\] has a result too large"):
+        covey.qr_update(r, rows)
+    updated = covey.qr_update(r, rows, check=False)
+    assert updated[0, 0, 0] == pytest.approx(5)
+    assert np.array_equal(updated[1], r)
+
+
+def test_an_update_that_fades_out_of_jaxs_range_is_cleared(device):
+    r = jax.device_put(np.float32([[1, 1], [0, 1e-37]]), device)
+    faded = np.asarray(covey.qr_update(r, np.zeros(2), forget=1e-8))
+    np.testing.assert_allclose(faded, [[1e-4, 1e-4], [0, 0]], rtol=1e-6)
+
+
+def test_inputs_that_single_precision_cannot_hold_are_not_rounded(device):
+    a = jax.device_put(np.int32([[2**30 + 1, 2**30], [2**30, 2**30 + 1]]), device)
+    assert covey.eigvalsh(a)[0] == pytest.approx(1, abs=1e-4)
+    assert covey.lstsq(a[:1, 1:], [2.0**140]).x[0] == pytest.approx(2.0**110)

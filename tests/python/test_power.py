@@ -38,9 +38,16 @@ def test_options_reach_the_kernel(site):
 
 def test_start_broadcasts_both_ways(site):
     a = np.diag([3.0, 2.0, 1.0])
-    assert site.get(site.power_iteration(a, start=np.eye(3)).eigenvalue).tolist() == [3, 2, 1]
-    stacked = site.power_iteration(np.stack([a, 2 * a]), start=[0, 5, 0])
+    one_step = {"tol": 0, "max_iterations": 1}
+    each = site.power_iteration(a, start=np.eye(3), **one_step)
+    assert site.get(each.eigenvalue).tolist() == [3, 2, 1]
+    stacked = site.power_iteration(np.stack([a, 2 * a]), start=[0, 5, 0], **one_step)
     assert site.get(stacked.eigenvalue).tolist() == [2, 4]
+
+
+def test_a_start_on_another_eigenvector_still_finds_the_dominant_one(site):
+    found = site.power_iteration(np.diag([3.0, 2.0, 1.0]), start=np.eye(3))
+    assert site.get(found.eigenvalue) == pytest.approx([3, 3, 3])
 
 
 def test_a_tie_raises_or_keeps_its_last_estimate(site):

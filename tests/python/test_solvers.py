@@ -102,3 +102,24 @@ EYE = np.eye(3)
 def test_a_wrong_call_names_its_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("batch", "rows"),
+    [((5,), (5,)), ((2, 5), (2, 5)), ((5, 5), (5, 5)), ((2, 5), (5,)), ((5, 1), (5, 1))],
+)
+def test_one_row_for_each_triangle_is_not_given_to_all(site, noise, batch, rows):
+    r, rows = np.zeros((*batch, 3, 3)), noise((*rows, 3))
+    with pytest.raises(ValueError, match=r"ambiguous.*rows\[\.\.\., None, :\].*rows\[None"):
+        site.qr_update(r, rows)
+    each = site.get(site.qr_update(r, rows[..., None, :]))
+    assert_close(gram(each), r + gram(rows[..., None, :]))
+
+
+@pytest.mark.parametrize(
+    ("batch", "rows"),
+    [((5,), ()), ((5,), (1,)), ((5,), (4,)), ((5,), (1, 5)), ((1,), (5,)), ((2, 5), (5, 1))],
+)
+def test_rows_that_are_not_ambiguous_broadcast(site, noise, batch, rows):
+    r, rows = np.zeros((*batch, 3, 3)), noise((*rows, 3))
+    assert_close(gram(site.get(site.qr_update(r, rows))), r + gram(np.atleast_2d(rows)))

@@ -4,6 +4,9 @@ import pytest
 from covey import _core
 
 torch = pytest.importorskip("torch")
+FakeTensorMode = pytest.importorskip("torch._subclasses").FakeTensorMode
+FlopCounterMode = pytest.importorskip("torch.utils.flop_counter").FlopCounterMode
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
 
 needs_gpu = pytest.mark.skipif(
@@ -50,10 +53,122 @@ def test_other_arguments_may_be_lists_and_arrays(device, noise):
     assert covey.qr(torch.eye(2, dtype=torch.int16, device=device)).R.dtype == torch.float64
 
 
-def test_an_unaligned_tensor_is_solved(noise):
-    a = noise((3, 3))
-    unaligned = torch.frombuffer(bytearray(b"x" + a.tobytes()), dtype=torch.float64, offset=1)
-    assert np.array_equal(covey.qr(unaligned.reshape(3, 3)).R, covey.qr(a).R)
+def unaligned(a, device):
+    if device == "cpu":
+        flat = torch.frombuffer(bytearray(b"x" + a.tobytes()), dtype=torch.complex64, offset=1)
+        return flat.reshape(a.shape)
+    cupy = pytest.importorskip("cupy")
+    padded = cupy.asarray(np.frombuffer(b"xxxx" + a.tobytes(), np.uint8))
+    return torch.from_dlpack(cupy.ndarray(a.shape, a.dtype, padded.data + 4))
+
+
+@pytest.mark.parametrize("view", [lambda a: a, lambda a: a.mH, lambda a: a.conj().imag])
+def test_an_unaligned_tensor_is_solved(device, noise, view):
+    host = noise((3, 3), np.complex64)
+    a, aligned = view(unaligned(host, device)), view(torch.tensor(host, device=device))
+    for call in (
+        lambda a: covey.qr(a).R,
+        lambda a: covey.qr(a, "raw").h,
+        lambda a: covey.qr_update(a, a),
+        lambda a: covey.lstsq(a, np.ones(3)).x,
+    ):
+        assert torch.equal(call(a), call(aligned))
+
+
+EYE = torch.eye(2)
+# Each takes a tensor with no axes.
+every_way_in = pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: covey.eigvalsh(x * EYE),
+        lambda x: covey.lstsq(EYE, x * EYE).x,
+        lambda x: torch.tensor(covey.lstsq(np.eye(2), x * EYE).x),
+        lambda x: torch.tensor(covey.eigvalsh([[x]])),
+        lambda x: covey.lstsq(EYE, EYE, ridge=x).x,
+        lambda x: covey.eigvalsh(EYE, b=EYE, loading=x),
+        lambda x: torch.tensor(covey.eigvalsh(np.eye(2), b=np.eye(2), loading=x)),
+        lambda x: covey.qr_update(EYE, EYE, forget=x),
+        lambda x: covey.power_iteration(EYE, shift=x).eigenvalue,
+        lambda x: covey.power_iteration(EYE, tol=x).eigenvalue,
+    ],
+)
+
+
+def with_a_tangent(call, x):
+    with torch.autograd.forward_ad.dual_level():
+        return call(torch.autograd.forward_ad.make_dual(x, torch.ones(())))
+
+
+def with_fake_tensors(call, x):
+    with FakeTensorMode(allow_non_fake_inputs=True) as mode:
+        return call(mode.from_tensor(x))
+
+
+def exported(call, x):
+    class Module(torch.nn.Module):
+        def forward(self, x):
+            return call(x)
+
+    return torch.export.export(Module(), (x,), strict=False)
+
+
+def with_make_fx(**options):
+    return lambda call, x: make_fx(call, _allow_non_fake_inputs=True, **options)(x)
+
+
+@every_way_in
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("transform", "message"),
+    [
+        (lambda call, x: call(x.requires_grad_()), "requires gradients"),
+        (with_a_tangent, "forward-mode tangent"),
+        (lambda call, x: torch.func.jvp(call, (x,), (x,)), "torch.func transform"),
+        (lambda call, x: torch.func.jacrev(call)(x), "torch.func transform"),
+        (lambda call, x: torch.vmap(call)(x[None]), "torch.func transform"),
+        (lambda call, x: torch.func.functionalize(call)(x), "torch.func transform"),
+        (lambda call, x: torch.jit.trace(call, x), "is being traced"),
+        (with_make_fx(tracing_mode="real"), "is being traced"),
+        (with_make_fx(tracing_mode="fake"), "is being traced"),
+        (with_make_fx(tracing_mode="symbolic"), "is being traced"),
+        (with_make_fx(pre_dispatch=True), "is being traced"),
+        (lambda call, _: torch.fx.symbolic_trace(call), "is being traced"),
+        (with_fake_tensors, "is being traced"),
+        (exported, "is being traced"),
+    ],
+)
+def test_what_would_miss_the_call_is_refused(call, transform, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        transform(call, torch.tensor(0.5))
+
+
+def test_a_fake_tensor_is_refused_outside_its_mode():
+    with pytest.raises(TypeError, match="a is a FakeTensor"):
+        covey.qr(FakeTensorMode().from_tensor(EYE))
+
+
+def test_a_tensor_with_no_derivative_is_solved_beside_those_that_have_one():
+    frozen = torch.nn.Parameter(3 * EYE, requires_grad=False)
+    with torch.autograd.forward_ad.dual_level(), FlopCounterMode(display=False):
+        assert covey.eigvalsh(frozen, b=EYE, loading=torch.tensor(0.5)).tolist() == pytest.approx(
+            [2, 2]
+        )
+
+
+@every_way_in
+@pytest.mark.filterwarnings("ignore")
+def test_a_compiled_function_gives_the_eager_results(call):
+    torch.compiler.reset()
+    compiled = torch.compile(lambda x: 2 * call(x / 2), backend="aot_eager")
+    for x in torch.tensor([0.5, 1.5]):
+        assert torch.equal(compiled(x), 2 * call(x / 2))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_whole_graph_cannot_be_compiled():
+    torch.compiler.reset()
+    with pytest.raises(RuntimeError, match="covey cannot be traced"):
+        torch.compile(lambda a: covey.eigvalsh(a), fullgraph=True, backend="eager")(EYE)
 
 
 def test_a_flagged_tensor_names_its_matrix(device):
@@ -63,7 +178,7 @@ def test_a_flagged_tensor_names_its_matrix(device):
         covey.eigh(a)
 
 
-@pytest.mark.filterwarnings("ignore:ComplexHalf")
+@pytest.mark.filterwarnings("ignore:ComplexHalf", "ignore:.*nested tensors")
 @pytest.mark.parametrize(
     ("spoil", "error", "message"),
     [
@@ -72,6 +187,7 @@ def test_a_flagged_tensor_names_its_matrix(device):
         (lambda a: a.bfloat16(), TypeError, "has dtype torch.bfloat16"),
         (lambda a: a.chalf(), TypeError, "has dtype torch.complex32"),
         (lambda a: a.to_sparse(), TypeError, "must be dense"),
+        (lambda a: torch.nested.nested_tensor([a]), TypeError, "nested tensor"),
     ],
 )
 def test_an_unfit_tensor_is_refused(device, spoil, error, message):
