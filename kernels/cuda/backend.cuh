@@ -37,7 +37,7 @@ template <class Problem>
 void run_on(const Card& card, const Cuda& gpu, const Problem& problem) {
   if (problem.status.batch == 0) return;
   const auto arguments = problem.arguments();
-  require_reachable(problem.function, arguments);
+  require_reachable(problem.function, arguments, gpu.stream);
   plan(native(problem), card, gpu.kernel, [&](const auto& work, const Launch& launch) {
     std::byte* const workspace = checked_workspace(problem.function, gpu, launch, arguments);
     enqueue(problem.function, work, launch, workspace, gpu.stream);

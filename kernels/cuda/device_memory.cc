@@ -1,8 +1,11 @@
-// The GPU's side of covey::DeviceBuffer.
+// Who owns memory on the GPU: a covey::DeviceBuffer, or a graph.
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
 #include <limits>
+#include <memory>
+#include <tuple>
+#include <utility>
 
 #include "covey/detail/arguments.h"
 #include "covey/device_buffer.h"
@@ -29,6 +32,26 @@ void device_copy(void* to, const void* from, std::size_t bytes, CUstream_st* str
   kernels::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "DeviceBuffer",
                  "copy");
   kernels::check(cudaStreamSynchronize(stream), "DeviceBuffer", "finish the stream's work");
+}
+
+void hold_for_graph(CUstream_st* stream, std::shared_ptr<void> held) {
+  constexpr const char* function = "hold_for_graph";
+  cudaStreamCaptureStatus capture{};
+  cudaGraph_t graph = nullptr;
+  kernels::check(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &graph), function,
+                 "query the stream");
+  if (capture != cudaStreamCaptureStatusActive) return;
+
+  using Holder = std::shared_ptr<void>;
+  auto holder = std::make_unique<Holder>(std::move(held));
+  const auto destroy = [](void* own) { std::default_delete<Holder>()(static_cast<Holder*>(own)); };
+  cudaUserObject_t object = nullptr;
+  kernels::check(
+      cudaUserObjectCreate(&object, holder.get(), destroy, 1, cudaUserObjectNoDestructorSync),
+      function, "make a graph's object");
+  std::ignore = holder.release();
+  kernels::check(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove), function,
+                 "give a graph its object");
 }
 
 }  // namespace covey::detail

@@ -1,9 +1,13 @@
 #include "kernels/cuda/runtime.h"
 
 #include <cuda_runtime_api.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -67,6 +71,29 @@ void allow_all_shared_memory(const char* function, const void* entry) {
         function, "reserve shared memory");
 }
 
+/// CUDA gives a thread its context at the first call that needs one, and this query is not such a
+/// call. Without a context it knows the memory, but not the address at which the GPU sees it.
+cudaPointerAttributes look_up(const char* function, const void* data) {
+  cudaPointerAttributes memory{};
+  check(cudaPointerGetAttributes(&memory, data), function, "look up a pointer");
+  if (memory.devicePointer == nullptr && memory.type != cudaMemoryTypeUnregistered) {
+    check(cudaSetDevice(current_device(function)), function, "use a GPU");
+    check(cudaPointerGetAttributes(&memory, data), function, "look up a pointer");
+  }
+  return memory;
+}
+
+/// Memory that is allocated in a capture has only an address until its graph is launched, and CUDA
+/// reports it as it does the host's. Unlike the host's, this process cannot read it.
+bool belongs_to_graph(const char* function, const void* data, CUstream_st* stream) {
+  cudaStreamCaptureStatus capture{};
+  check(cudaStreamIsCapturing(stream, &capture), function, "query the stream");
+  if (capture == cudaStreamCaptureStatusNone) return false;
+  // A futex call that wakes nobody only reads a word, and no sandbox forbids it.
+  const std::uintptr_t word = reinterpret_cast<std::uintptr_t>(data) / sizeof(int) * sizeof(int);
+  return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) < 0 && errno == EFAULT;
+}
+
 }  // namespace
 
 void check(cudaError_t result, const char* function, const char* action) {
@@ -83,21 +110,22 @@ Card current_card(const char* function) {
           .shared_bytes = shared_bytes - static_shared_bytes};
 }
 
-void require_reachable(const char* function, std::span<const Argument> arguments) {
+void require_reachable(const char* function, std::span<const Argument> arguments,
+                       CUstream_st* stream) {
   for (const Argument& view : arguments) {
     if (view.empty()) continue;
     if (reinterpret_cast<std::uintptr_t>(view.data) % view.element_bytes != 0) {
       fail(function, view.name, " starts at ", view.data, ", but the GPU needs a multiple of ",
            view.element_bytes, " bytes");
     }
-    cudaPointerAttributes memory{};
-    check(cudaPointerGetAttributes(&memory, view.data), function, "look up a pointer");
+    const cudaPointerAttributes memory = look_up(function, view.data);
     if (memory.devicePointer == view.data) continue;
     if (memory.type == cudaMemoryTypeDevice) {
       fail(function, view.name, " is on GPU ", memory.device,
            ", which the current GPU cannot reach; call cudaSetDevice first");
     }
-    if (attribute(function, cudaDevAttrPageableMemoryAccess) == 0) {
+    if (attribute(function, cudaDevAttrPageableMemoryAccess) == 0 &&
+        !belongs_to_graph(function, view.data, stream)) {
       fail(function, view.name,
            " is in host memory that the GPU cannot reach; use device, "
            "managed or pinned memory");
@@ -115,7 +143,7 @@ std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch
   const std::size_t needed = workspace_needed(launch);
   if (needed == 0) return nullptr;
   const Argument workspace = detail::require_workspace(function, gpu.workspace, needed, arguments);
-  require_reachable(function, {&workspace, 1});
+  require_reachable(function, {&workspace, 1}, gpu.stream);
 
   void* start = gpu.workspace.data();
   std::size_t room = needed;

@@ -19,7 +19,8 @@ void check(cudaError_t result, const char* function, const char* action);
 Card current_card(const char* function);
 
 /// Refuses memory that the current GPU cannot reach, or cannot move whole elements of.
-void require_reachable(const char* function, std::span<const detail::Argument> arguments);
+void require_reachable(const char* function, std::span<const detail::Argument> arguments,
+                       CUstream_st* stream);
 
 /// The workspace that the caller must supply, wherever it starts.
 std::size_t workspace_needed(const Launch& launch);

@@ -1,5 +1,6 @@
 // The Cuda executor of a build without the CUDA toolkit: programs link, and are told why not.
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -30,6 +31,11 @@ void DeviceFree::operator()(void* /*memory*/) const noexcept {}
 void device_copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/,
                  CUstream_st* /*stream*/) {
   refuse("DeviceBuffer");
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
+void hold_for_graph(CUstream_st* /*stream*/, std::shared_ptr<void> /*held*/) {
+  refuse("hold_for_graph");
 }
 
 template <class Problem>
