@@ -14,6 +14,7 @@ cc_library(
             "comparisons.cc",
             "eigen_views.h",
             "eigh.cc",
+            "hermitian_solver.h",
             "measures.h",
             "phase.h",
             "power.cc",

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "covey/detail/checkpoint.h"
 #include "covey/executor.h"
 
 namespace covey::detail {
@@ -10,6 +11,7 @@ namespace covey::detail {
 template <class Problem>
 void run(const Reference& executor, const Problem& problem) {
   for (std::int64_t matrix = 0; matrix < problem.status.batch; ++matrix) {
+    checkpoint();
     problem.status(matrix) = solve(executor, problem, matrix);
   }
 }

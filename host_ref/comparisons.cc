@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <vector>
 
@@ -19,14 +20,17 @@ using namespace host_ref;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// `may_differ(k)` says whether matrix k is one for which either of its two statuses will do.
 template <class Residual, class Disagreement>
-Comparison compare(View<const Status> found, View<const Status> eigens, const Residual& residual,
-                   const Disagreement& disagreement) {
+Comparison compare(
+    View<const Status> found, View<const Status> eigens, const Residual& residual,
+    const Disagreement& disagreement,
+    const std::function<bool(std::int64_t)>& may_differ = [](std::int64_t) { return false; }) {
   Comparison result{
       .residual = worst_of(
           found.batch, [&](std::int64_t k) { return found(k) == Status::ok ? residual(k) : 0; }),
       .disagreement = worst_of(found.batch, [&](std::int64_t k) {
-        if (found(k) != eigens(k)) return infinity;
+        if (found(k) != eigens(k)) return may_differ(k) ? 0 : infinity;
         return found(k) == Status::ok ? disagreement(k) : 0;
       })};
   for (std::int64_t k = 0; k < found.batch; ++k) result.flagged += found(k) == Status::ok ? 0 : 1;
@@ -95,9 +99,13 @@ class BalancedSystem {
     return worst_of(b_.cols(), of_column).ratio;
   }
 
-  /// `r` is the triangle of A, or of its transpose if it is wide.
+  /// The Frobenius norm of the inverse, from the triangle of A, or of its transpose if it is wide.
+  R condition_from(const Matrix<W>& r) const {
+    return leading_conditions<W>(r * sizes_.cwiseInverse().asDiagonal()).back();
+  }
+
   double disagreement(const Matrix<W>& x, const Matrix<W>& expected, const Matrix<W>& r) const {
-    const R condition = leading_conditions<W>(r * sizes_.cwiseInverse().asDiagonal()).back();
+    const R condition = condition_from(r);
     if (std::isinf(condition)) return 0;
     const auto of_column = [&](std::int64_t j) {
       const R left_over = (b_.col(j) - a_ * balanced(expected.col(j))).norm();
@@ -169,7 +177,14 @@ Comparison Comparisons<T>::lstsq(HostBatch<T>& a, HostBatch<T>& b, const LstsqAn
         .disagreement(read_wider(found.x.view(), k), read_wider(eigens.x.view(), k),
                       read_wider(factors.r.view(), k));
   };
-  return compare(found.status.view(), eigens.status.view(), residual, disagreement);
+  // Eigen works in a wider type, and solves some matrices that the rank rule lets others flag.
+  const auto may_differ = [&](std::int64_t k) {
+    const BalancedSystem<T> system(given, b.view(), k);
+    return found.status.view()(k) == Status::rank_deficient &&
+           eigens.status.view()(k) != Status::non_finite &&
+           system.condition_from(read_wider(factors.r.view(), k)) * epsilon<T> >= 0.002;
+  };
+  return compare(found.status.view(), eigens.status.view(), residual, disagreement, may_differ);
 }
 
 /// An eigenvalue is as sensitive as its left and right vectors are near orthogonal. A difference

@@ -1,14 +1,16 @@
 // The work is done in a wider type. In its own, Eigen's QR iteration stalls where squares
 // underflow.
 #include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include "covey/detail/eigh_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/hermitian_solver.h"
 #include "host_ref/phase.h"
 #include "host_ref/wider.h"
 
@@ -24,6 +26,16 @@ bool is_definite(const Matrix<W>& b, const Eigen::LLT<Matrix<W>>& cholesky, Real
   return 4 * eps * roots.squaredNorm() < 1;
 }
 
+/// The order in which to take a pencil's rows. B's factor mixes each row into the later ones, so a
+/// graded A keeps its least eigenvalues only if its least rows come first.
+template <class W>
+std::vector<Eigen::Index> order_of_rows(const Matrix<W>& a, const Matrix<W>& b) {
+  Vector<Real<W>> keys = Vector<Real<W>>::Zero(a.rows());
+  if (b.size() > 0 && (b.diagonal().real().array() > 0).all())
+    keys = a.diagonal().real().cwiseAbs().cwiseQuotient(b.diagonal().real());
+  return ascending_order(keys);
+}
+
 template <class T>
 Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
   using M = Matrix<Wider<T>>;
@@ -33,9 +45,13 @@ Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
   M b = read_hermitian(problem.b, matrix).template cast<Wider<T>>();
   if (!a.allFinite() || !b.allFinite()) return Status::non_finite;
 
+  if (problem.is_generalized())
+    b.diagonal().array() += WiderReal<T>{problem.loading} * b.diagonal().mean();
+  const std::vector<Eigen::Index> order = order_of_rows(a, b);
   Eigen::LLT<M> cholesky(b.rows());
   if (problem.is_generalized()) {
-    b.diagonal().array() += WiderReal<T>{problem.loading} * b.diagonal().mean();
+    a = M(a(order, order));
+    b = M(b(order, order));
     if (!is_definite(b, cholesky.compute(b), eps)) return Status::not_positive_definite;
     cholesky.matrixL().solveInPlace(a);
     a.adjointInPlace();
@@ -43,22 +59,23 @@ Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
   }
 
   const bool wants_vectors = problem.eigenvectors.columns > 0;
-  const Eigen::SelfAdjointEigenSolver<M> solver(
-      a, wants_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-  if (solver.info() != Eigen::Success) return Status::not_converged;
+  const auto pairs = eigenpairs_of(a, wants_vectors);
+  if (!pairs) return Status::not_converged;
   const auto values =
-      rounded<Real<T>>(solver.eigenvalues().segment(problem.first, problem.eigenvalues.rows));
+      rounded<Real<T>>(pairs->values.segment(problem.first, problem.eigenvalues.rows));
   if (!values.allFinite()) return Status::overflow;
   write(problem.eigenvalues, matrix, values);
   if (!wants_vectors) return Status::ok;
 
-  M vectors = solver.eigenvectors().middleCols(problem.first, values.size());
+  M vectors = pairs->vectors.middleCols(problem.first, values.size());
   if (problem.phase_reference != detail::no_phase_reference) {
-    for (auto& entry : vectors.row(problem.phase_reference)) {
+    for (auto& entry :
+         vectors.row(std::ranges::find(order, problem.phase_reference) - order.begin())) {
       if (std::abs(entry) <= (4 + std::sqrt(static_cast<WiderReal<T>>(a.rows()))) * eps) entry = 0;
     }
   }
   if (problem.is_generalized()) cholesky.matrixU().solveInPlace(vectors);
+  vectors(order, Eigen::placeholders::all) = M(vectors);
   if (problem.conjugated) vectors = vectors.conjugate();
   for (auto vector : vectors.colwise())
     vector = with_fixed_phase<Wider<T>>(vector, problem.phase_reference);

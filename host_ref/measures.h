@@ -7,6 +7,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "covey/detail/float_environment.h"
 #include "covey/residuals.h"
 #include "host_ref/eigen_views.h"
 
@@ -38,6 +39,7 @@ inline double worse(double a, double b) { return std::isnan(a) || b <= a ? a : b
 /// `measure` returns the ratio of one matrix or column.
 template <class Measure>
 Worst worst_of(std::int64_t count, const Measure& measure) {
+  const detail::DefaultFloatEnvironment environment;
   Worst worst;
   for (std::int64_t i = 0; i < count && !std::isnan(worst.ratio); ++i) {
     const double found = measure(i);

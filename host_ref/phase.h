@@ -19,7 +19,11 @@ template <class T>
 Vector<T> with_fixed_phase(Vector<T> x, int reference) {
   Eigen::Index anchor = reference;
   if (reference == detail::no_phase_reference || x(reference) == T(0)) {
-    unit(x).cwiseAbs().maxCoeff(&anchor);
+    // The first entry within 10 dB of the largest.
+    const Vector<Real<T>> powers = unit(x).cwiseAbs2();
+    const Real<T> least = powers.maxCoeff() / 10;
+    anchor = 0;
+    while (powers(anchor) < least) ++anchor;
   }
   const Real<T> length = std::abs(x(anchor));
   x *= Eigen::numext::conj(unit<T>(x.segment(anchor, 1))(0));

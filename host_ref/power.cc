@@ -1,25 +1,23 @@
+// Power iteration in a wider type, whose range needs no scaling, and whose rounding errors are far
+// below the tolerance.
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
+#include <deque>
+#include <optional>
+#include <random>
+#include <utility>
 
+#include "covey/detail/checkpoint.h"
 #include "covey/detail/power_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/phase.h"
+#include "host_ref/wider.h"
 
 namespace covey::host_ref {
 namespace {
-
-template <class T>
-struct Eigenpair {
-  Status status;
-  T value = not_a_number<T>();
-  Vector<T> vector{};
-  Real<T> residual = not_a_number<Real<T>>();
-  int iterations = 0;
-};
 
 template <class T>
 bool has_direction(const Vector<T>& x) {
@@ -27,44 +25,139 @@ bool has_direction(const Vector<T>& x) {
 }
 
 template <class T>
-Vector<T> start_vector(const detail::PowerProblem<T>& problem, std::int64_t matrix) {
+Vector<Wider<T>> start_vector(const detail::PowerProblem<T>& problem, std::int64_t matrix) {
+  using W = Wider<T>;
   if (problem.start.rows > 0) {
-    const Vector<T> given = read(problem.start, matrix);
-    if (has_direction(given)) return unit(given);
+    const Vector<W> given = read_wider(problem.start, matrix);
+    if (has_direction(given)) return given.normalized();
   }
-  return unit<T>(Vector<T>::NullaryExpr(problem.a.rows, [](Eigen::Index i) {
-    return T(detail::default_start(static_cast<int>(i)));
-  }));
+  const auto entry = [](Eigen::Index i) { return W(detail::default_start(static_cast<int>(i))); };
+  return Vector<W>(Vector<W>::NullaryExpr(problem.a.rows, entry)).normalized();
 }
 
 template <class T>
-Eigenpair<T> iterate(const detail::PowerProblem<T>& problem, std::int64_t matrix) {
-  Matrix<T> a = read(problem.a, matrix);
-  if (!a.allFinite()) return {Status::non_finite};
-  const int e = exponent(a);
-  scale(a, -e);
-  const Real<T> bound = problem.tolerance * a.norm();
-  // A shift so large that scaling overflows it would leave every vector as it is.
-  const T shift = times_power_of_two(problem.shift, -e);
+class PowerIteration {
+  using W = Wider<T>;
+  using R = WiderReal<T>;
 
-  Eigenpair<T> pair{.status = Status::not_converged, .vector = start_vector(problem, matrix)};
-  Vector<T> image = a * pair.vector;
-  while (pair.status != Status::ok && pair.iterations < problem.max_iterations) {
-    const Vector<T> next = image - shift * pair.vector;
-    if (has_direction(next)) pair.vector = unit(next);
-    ++pair.iterations;
-    image.noalias() = a * pair.vector;
-    pair.value = pair.vector.dot(image);
-    pair.residual = (image - pair.value * pair.vector).norm();
-    if (problem.tolerance > 0 && pair.residual <= bound) pair.status = Status::ok;
+ public:
+  PowerIteration(const detail::PowerProblem<T>& problem, const Matrix<T>& a, Vector<W> start)
+      : vector(std::move(start)),
+        problem_(problem),
+        a_(a),
+        shift_(problem.shift),
+        norm_(a.template cast<W>().norm()),
+        shifted_norm_(
+            (a.template cast<W>() - shift_ * Matrix<W>::Identity(a.rows(), a.rows())).norm()) {
+    multiply();
   }
-  if (problem.tolerance == 0) pair.status = Status::ok;
 
-  pair.value = times_power_of_two(pair.value, e);
-  if (!Eigen::numext::isfinite(pair.value)) return {Status::overflow};
-  pair.residual = std::ldexp(pair.residual, e);
-  pair.vector = with_fixed_phase(pair.vector, problem.phase_reference);
-  return pair;
+  /// Returns whether it has found the dominant pair.
+  bool run() {
+    std::optional<W> candidate;
+    while (iterations < problem_.max_iterations) {
+      step();
+      if (problem_.tolerance == 0 || residual > problem_.tolerance * norm_) continue;
+      if (std::sqrt(R{2}) * std::abs(value - shift_) >= shifted_norm_) return true;
+      if (!has_settled()) continue;
+      if (candidate && std::abs(value - *candidate) <= 100 * allowed_error()) {
+        if (iterations - last_unrest_ >= memory) return true;
+        continue;
+      }
+      candidate = value;
+      if (problem_.max_iterations - iterations > memory) disturb();
+    }
+    return problem_.tolerance == 0;
+  }
+
+  Vector<W> vector;
+  W value{};
+  R residual = 0;
+  int iterations = 0;
+
+ private:
+  /// So many values in a row must agree.
+  static constexpr int memory = 12;
+
+  /// Column by column, since a wider copy of the largest matrix would take half a gigabyte.
+  void multiply() {
+    image_ = Vector<W>::Zero(a_.rows());
+    for (Eigen::Index j = 0; j < a_.cols(); ++j) image_ += a_.col(j).template cast<W>() * vector(j);
+  }
+
+  void step() {
+    detail::checkpoint();
+    if (const Vector<W> next = image_ - shift_ * vector; has_direction(next)) vector = unit(next);
+    multiply();
+    value = vector.dot(image_);
+    residual = (image_ - value * vector).norm();
+    recent_.push_back(value);
+    if (std::ssize(recent_) > memory) recent_.pop_front();
+    ++iterations;
+    if (problem_.tolerance > 0 && has_restless_entry()) last_unrest_ = iterations;
+  }
+
+  /// A stronger pair can hide in entries with small units, the more so the further A's entries
+  /// exceed its eigenvalue.
+  bool has_restless_entry() const {
+    const R size = std::max(std::abs(value), std::abs(value - shift_));
+    const R share = std::min<R>(size * std::sqrt(static_cast<R>(a_.rows())) / norm_, 1);
+    const auto sizes = [](const Vector<W>& x) -> Vector<R> { return x.cwiseAbs2().cwiseSqrt(); };
+    const Vector<R> steady = sizes(vector) * size;
+    const R faint = std::max<R>(problem_.tolerance, 1e-6) * size * share;
+    return (sizes(image_ - value * vector) - R{1e-3} * steady).maxCoeff() > faint ||
+           (sizes(image_ - shift_ * vector) - R{1.001} * steady).maxCoeff() >
+               faint * std::pow(share, 4);
+  }
+
+  /// Long double has only a few bits more than double. So an iteration that lasts long is allowed
+  /// the rounding errors of a matrix that is far from normal.
+  R allowed_error() const {
+    const R least = iterations > 300 ? 1e-10 : 0;
+    return std::max<R>(problem_.tolerance, least) *
+           std::max(std::abs(value), std::abs(value - shift_));
+  }
+
+  bool has_settled() const {
+    const auto agrees = [&](W earlier) { return std::abs(earlier - value) <= allowed_error(); };
+    return std::ssize(recent_) == memory && residual <= allowed_error() &&
+           std::ranges::all_of(recent_, agrees);
+  }
+
+  void disturb() {
+    std::minstd_rand random(iterations);
+    std::normal_distribution<double> part(0, 1 / std::sqrt(static_cast<double>(a_.rows())));
+    for (W& entry : vector) entry += static_cast<R>(part(random));
+    multiply();
+    recent_.clear();
+  }
+
+  const detail::PowerProblem<T>& problem_;
+  const Matrix<T>& a_;
+  W shift_;
+  R norm_;
+  R shifted_norm_;
+  Vector<W> image_;
+  std::deque<W> recent_;
+  int last_unrest_ = 0;
+};
+
+template <class T>
+Status find_pair(const detail::PowerProblem<T>& problem, std::int64_t matrix) {
+  const Matrix<T> a = read(problem.a, matrix);
+  if (!a.allFinite()) return Status::non_finite;
+  PowerIteration<T> iteration(problem, a, start_vector(problem, matrix));
+  const bool is_found = iteration.run();
+  const auto value = static_cast<T>(iteration.value);
+  if (!Eigen::numext::isfinite(value)) return Status::overflow;
+
+  problem.eigenvalues(matrix) = value;
+  // Rounding comes first, since an entry that rounds to zero cannot be the phase's reference.
+  const Vector<T> vector = rounded<T>(iteration.vector);
+  write(problem.eigenvectors, matrix, with_fixed_phase(vector, problem.phase_reference));
+  fill(problem.iterations, matrix, iteration.iterations);
+  fill(problem.residual_norms, matrix, static_cast<Real<T>>(iteration.residual));
+  return is_found ? Status::ok : Status::not_converged;
 }
 
 }  // namespace
@@ -74,16 +167,14 @@ namespace covey::detail {
 
 template <class T>
 static Status solve(Reference /*executor*/, const PowerProblem<T>& problem, std::int64_t matrix) {
-  const auto pair = host_ref::iterate(problem, matrix);
-  problem.eigenvalues(matrix) = pair.value;
-  host_ref::fill(problem.iterations, matrix, pair.iterations);
-  host_ref::fill(problem.residual_norms, matrix, pair.residual);
-  if (pair.iterations > 0) {
-    host_ref::write(problem.eigenvectors, matrix, pair.vector);
-  } else {
+  const Status status = host_ref::find_pair(problem, matrix);
+  if (status != Status::ok && status != Status::not_converged) {
+    host_ref::fill(problem.eigenvalues, matrix, host_ref::not_a_number<T>());
     host_ref::fill(problem.eigenvectors, matrix, host_ref::not_a_number<T>());
+    host_ref::fill(problem.iterations, matrix, 0);
+    host_ref::fill(problem.residual_norms, matrix, host_ref::not_a_number<Real<T>>());
   }
-  return pair.status;
+  return status;
 }
 
 template void run(const Reference&, const PowerProblem<COVEY_SCALAR>&);

@@ -1,5 +1,6 @@
 // Least squares, the Gram solve and the QR update. They share Eigen's QR, which is slow to compile.
 #include <Eigen/QR>
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -14,6 +15,19 @@ namespace covey::host_ref {
 namespace {
 
 using detail::LstsqForm;
+
+/// The wider type's R is all but exact. With unit columns, the Frobenius norm of its inverse is
+/// below 0.002 sqrt(256) / eps for a matrix that must be solved, and far past 1 / eps for a
+/// singular one.
+template <class T>
+bool is_singular(const Matrix<Wider<T>>& r) {
+  const auto triangle = r.template triangularView<Eigen::Upper>();
+  if ((r.diagonal().array() == Wider<T>{0}).any()) return true;
+  Matrix<Wider<T>> inverse =
+      Matrix<Wider<T>>(triangle).colwise().norm().template cast<Wider<T>>().asDiagonal();
+  triangle.adjoint().solveInPlace(inverse);
+  return !(inverse.norm() < 0.1 / detail::epsilon<T>);
+}
 
 template <class T>
 Status least_squares(const detail::LstsqProblem<T>& problem, std::int64_t matrix) {
@@ -30,33 +44,38 @@ Status least_squares(const detail::LstsqProblem<T>& problem, std::int64_t matrix
   const M stack = stacked<Wider<T>>(M::Identity(n, n) * root, dense);
   const Eigen::HouseholderQR<M> qr(stack);
   const M r = qr.matrixQR().topRows(n);
-  const WiderReal<T> tolerance =
-      8 * static_cast<WiderReal<T>>(dense.rows()) * std::numeric_limits<Real<T>>::epsilon();
-  for (Eigen::Index k = 0; k < n; ++k) {
-    if (std::abs(r(k, k)) <= tolerance * stack.col(k).norm() || (k == dense.rows() && root == 0))
-      return Status::rank_deficient;
-  }
+  if (is_singular<T>(r)) return Status::rank_deficient;
 
   const auto triangle = r.template triangularView<Eigen::Upper>();
   M x;
+  M residual;
   if (problem.form == LstsqForm::least_squares) {
     M rotated = stacked<Wider<T>>(M::Zero(n, b.cols()), b);
     rotated.applyOnTheLeft(qr.householderQ().adjoint());
     x = triangle.solve(rotated.topRows(n));
+    residual = a * x - b;
   } else if (problem.form == LstsqForm::gram) {
     x = triangle.solve(triangle.adjoint().solve(b));
   } else {
     M both = stacked<Wider<T>>(triangle.adjoint().solve(b), M::Zero(dense.rows(), b.cols()));
     both.applyOnTheLeft(qr.householderQ());
     x = both.bottomRows(dense.rows());
+    // Ax - b itself would carry the rounding errors of the largest row, which can overflow T.
+    residual = both.topRows(n) * root;
   }
 
   Vector<Real<T>> norms(problem.residual_norms.rows);
   for (Eigen::Index j = 0; j < norms.size(); ++j)
-    norms(j) = static_cast<Real<T>>((a * x.col(j) - b.col(j)).norm());
+    norms(j) = static_cast<Real<T>>(residual.col(j).norm());
   write(problem.x, matrix, rounded<T>(x));
   write(problem.residual_norms, matrix, norms);
   return rounded<T>(x).allFinite() && norms.allFinite() ? Status::ok : Status::overflow;
+}
+
+template <class T>
+bool is_subnormal(T x) {
+  return std::max(std::abs(std::real(x)), std::abs(std::imag(x))) <
+         std::numeric_limits<Real<T>>::min();
 }
 
 }  // namespace
@@ -78,7 +97,8 @@ template <class T>
 static Status solve(Reference /*executor*/, const UpdateProblem<T>& problem, std::int64_t matrix) {
   using namespace host_ref;
   using M = Matrix<Wider<T>>;
-  const M old = read_wider<T>(problem.r, matrix).template triangularView<Eigen::Upper>();
+  M old = read_wider<T>(problem.r, matrix).template triangularView<Eigen::Upper>();
+  if (problem.weight == 0) old.setZero();
   const M stack = stacked<Wider<T>>(old * (WiderReal<T>{problem.weight} + problem.weight_error),
                                     read_wider(problem.rows, matrix));
   if (!stack.allFinite()) return Status::non_finite;
@@ -86,9 +106,11 @@ static Status solve(Reference /*executor*/, const UpdateProblem<T>& problem, std
                        .matrixQR()
                        .topRows(old.rows())
                        .template triangularView<Eigen::Upper>();
-  const Matrix<T> r = rounded<T>(factor);
+  Matrix<T> r = rounded<T>(factor);
   if (!r.allFinite()) return Status::overflow;
   for (Eigen::Index i = 0; i < r.rows(); ++i) {
+    if (problem.fades() && is_subnormal(r(i, i)))
+      r.row(i) = r.row(i).unaryExpr([](T x) { return is_subnormal(x) ? T(0) : x; });
     const Real<T> sign = std::copysign(Real<T>{1}, std::real(r(i, i)));
     for (Eigen::Index j = i; j < r.cols(); ++j) problem.r(matrix, i, j) = r(i, j) * sign;
   }

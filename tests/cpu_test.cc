@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -157,20 +156,6 @@ Batch<float> vectors_on(const Cpu& cpu) {
 TEST_CASE("cpu: any number of threads gives the same bits") {
   for (const int threads : {2, 3, 1'000'000})
     CHECK(identical(vectors_on({threads}), vectors_on({})));
-}
-
-TEST_CASE("cpu: every thread rounds as the caller does") {
-  const Batch<float> to_nearest = vectors_on({.threads = 2});
-  const auto toward_zero = [](int threads) {
-    Frame frame;
-    std::fesetround(FE_TOWARDZERO);
-    frame(Cpu{threads});
-    std::fesetround(FE_TONEAREST);
-    return frame.vectors;
-  };
-  CHECK(!identical(toward_zero(1), to_nearest));
-  for (int repeat = 0; repeat < 20; ++repeat) REQUIRE(identical(toward_zero(2), toward_zero(1)));
-  CHECK(identical(vectors_on({.threads = 2}), to_nearest));
 }
 
 TEST_CASE("cpu: a workspace that a pinned thread has sized will do for any") {

@@ -151,7 +151,7 @@ TEST_EVERY_SCALAR("eigh: the reference sensor is real and positive, unless it is
   CHECK(have_standard_phase(found.vectors.select({1})));
 }
 
-TEST_EVERY_SCALAR("eigh: a dead reference sensor gives way to the largest entry, wherever it is") {
+TEST_EVERY_SCALAR("eigh: a dead reference sensor gives way to the default, wherever it is") {
   const auto clean = hermitian_part(with_clear_gap<T>(3, 6));
   for (int dead = 0; dead < 6; ++dead) {
     const auto a = Batch(clean).assign(

@@ -121,8 +121,7 @@ TEST_EVERY_SCALAR("gram solve: many right-hand sides may lie one way, and the so
                             {.gram = true, .layout = Layout::row_major});
 }
 
-TEST_EVERY_SCALAR(
-    "lstsq: dependent rows that no diagonal entry shows are flagged, or still solved") {
+TEST_EVERY_SCALAR("lstsq: dependent rows that no diagonal entry shows are flagged") {
   // Three rows in a plane. The first two are so close that the third's rounding errors grow.
   auto a = noise<T>(target().effort(200, 8), 3, 4);
   a.assign([&](auto k, auto i, auto j) {
@@ -130,21 +129,8 @@ TEST_EVERY_SCALAR(
     return i == 1 ? a(k, 0, j) + a(k, 1, j) / Real<T>{1024} : a(k, i, j);
   });
   const auto b = noise<T>(a.count(), 3, 1);
-  for (const double ridge : {0.0, std::pow(eps<T>, 3)}) {
-    const Solved<T> found = solved(target(), a, b, {.ridge = ridge});
-    for (std::int64_t k = 0; k < a.count(); ++k) {
-      if (found.status(k) == Status::rank_deficient) continue;
-      double residual = 0;
-      double size = 0;
-      for (int i = 0; i < 3; ++i) {
-        const Wide first = Wide(a(k, i, 2)) * Wide(found.x(k, 2));
-        const Wide second = Wide(a(k, i, 3)) * Wide(found.x(k, 3));
-        residual = std::hypot(residual, std::abs(first + second - Wide(b(k, i))));
-        size += std::abs(first) + std::abs(second) + std::abs(b(k, i));
-      }
-      CHECK(std::abs(residual - found.residual_norms(k)) < qr_limit * eps<T> * size);
-    }
-  }
+  for (const double ridge : {0.0, std::pow(eps<T>, 3)})
+    CHECK(solved(target(), a, b, {.ridge = ridge}).status.all_are(Status::rank_deficient));
 }
 
 TEST_EVERY_SCALAR("lstsq: each matrix may have its own ridge, however it compares with A") {

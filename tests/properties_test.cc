@@ -234,6 +234,25 @@ double solver_ratio(const Trial<T>& trial, const Posed<T>& posed, const Exact& a
   return worst;
 }
 
+/// Whether the problem has earned this flag. A wide matrix is judged by its rows.
+template <class T>
+bool deserves(Status status, const Posed<T>& posed, const Exact& a, const Exact& b) {
+  const bool wide = !posed.gram && a.rows() < a.cols();
+  const Eigen::Index n = wide ? a.rows() : a.cols();
+  Exact stack(a.rows() + a.cols(), n);
+  stack << (wide ? Exact(a.adjoint()) : a),
+      Exact::Identity(n, n) * Long{static_cast<Real<T>>(std::sqrt(posed.ridge))};
+  const Long condition = least_condition(stack);
+  if (status == Status::rank_deficient) return condition >= 0.002 / eps<T>;
+
+  // The most that x, or the residual, can be.
+  const Sizes inverses = column_norms(stack).cwiseInverse();
+  const Long of_b = wide || posed.gram ? (inverses.asDiagonal() * b).norm() : b.norm();
+  const Long of_x =
+      condition * of_b * (posed.gram ? condition : 1) * (wide ? 1 : inverses.maxCoeff());
+  return Trial<T>::overflow_at(std::max(of_x, posed.gram ? 0 : b.norm()))(status);
+}
+
 void check_solver(const char* operation, bool gram) {
   for_random_calls(operation, [&]<class T>(Trial<T>& trial) {
     Dice& dice = trial.dice;
@@ -250,9 +269,7 @@ void check_solver(const char* operation, bool gram) {
       trial.judge(
           k, found.status(k), exact(a, k).allFinite() && exact(b, k).allFinite(),
           all_nan(found.x.select({k})) && all_nan(found.residual_norms.select({k})),
-          [](Status status) {
-            return status == Status::rank_deficient || status == Status::overflow;
-          },
+          [&](Status status) { return deserves(status, posed, exact(a, k), exact(b, k)); },
           [&] {
             return solver_ratio(trial, posed, exact(a, k), exact(b, k), exact(found.x, k),
                                 exact(found.residual_norms, k));
@@ -276,9 +293,13 @@ TEST_CASE("properties: qr_update") {
       Exact stack(n + trial.rows, n);
       stack << Exact(exact(r, b).template triangularView<Eigen::Upper>()) * std::sqrt(Long{forget}),
           exact(rows, b);
-      const Sizes sizes = column_norms(stack).array() + least<T>;
+      if (forget == 0) stack.topRows(n).setZero();
+      const Exact next = exact(found.x, b).template triangularView<Eigen::Upper>();
+      // A row that has faded has lost its subnormal entries.
+      const bool has_faded =
+          0 < forget && forget < 1 && (next.diagonal().real().array() == 0).any();
+      const Sizes sizes = column_norms(stack).array() + least<T> / (has_faded ? eps<T> : 1);
       const auto ratio = [&] {
-        const Exact next = exact(found.x, b).template triangularView<Eigen::Upper>();
         const Exact error =
             (next.adjoint() * next - stack.adjoint() * stack) * sizes.cwiseInverse().asDiagonal();
         return trial.ratio(error.cwiseAbs().rowwise().maxCoeff(), sizes);
@@ -296,8 +317,8 @@ TEST_CASE("properties: power iteration") {
     const Batch<T> a = trial.matrices(n, n);
     const Batch<T> start = trial.matrices(trial.dice.one_in(2) ? n : 1, 1);
     const Dominant<T> found =
-        dominant(target(), a, {.max_iterations = 60}, start.rows() == n ? start : Batch<T>(0, 0, 0),
-                 trial.dice.layout());
+        dominant(target(), a, {.max_iterations = 100},
+                 start.rows() == n ? start : Batch<T>(0, 0, 0), trial.dice.layout());
     for (std::int64_t b = 0; b < a.count(); ++b) {
       const Status status = found.status(b);
       const auto vector = found.vectors.view().slice(b, 1);
@@ -308,6 +329,11 @@ TEST_CASE("properties: power iteration") {
                                  ? orthogonality_loss(vector).ratio < limit
                                  : all_nan(found.vectors.select({b}));
       trial.judge(b, status, exact(a, b).allFinite(), is_spoilt, excuses, [&] {
+        if (n <= 9) {
+          const Long radius = spectral_radius(exact(a, b));
+          INFO("the eigenvalue is ", found.values(b), ", and the radius ", radius);
+          CHECK(std::abs(abs(exact(found.values, b)(0)) - radius) <= radius / 100 + least<T>);
+        }
         return worse(
             eigenpair_residual(a.view().slice(b, 1), found.values.view().slice(b, 1), vector),
             orthogonality_loss(vector));

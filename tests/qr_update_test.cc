@@ -101,6 +101,48 @@ TEST_EVERY_SCALAR("update: columns at any scale are accurate, and forget = 0 for
   CHECK(difference(together, updated(reference, zeros<T>(2, 3), rows).x) < qr_limit);
 }
 
+TEST_EVERY_SCALAR("update: forget = 0 clears NaN and Inf from R") {
+  for (const int n : {3, 35}) {
+    const auto rows = well_conditioned<T>(2, 2, n);
+    const auto spoilt = Batch<T>(2, n, n).assign([](auto b, auto i, auto j) {
+      return T(i > j ? 0 : (b == 0 ? Limits<T>::quiet_NaN() : Limits<T>::infinity()));
+    });
+    const Solved<T> found = updated(target(), spoilt, rows, 0);
+    CHECK(found.status.all_are(Status::ok));
+    CHECK(identical(found, updated(target(), zeros<T>(2, n), rows, 0)));
+  }
+}
+
+TEST_EVERY_SCALAR("update: long silence leaves a right fit, then none, and at last an R of zeros") {
+  // The last column is the one to fit. It dies away after the others, and then before them.
+  const auto fits = Batch<T>(2, 2, 1).assign(
+      [](auto b, auto i, auto) { return narrow<T>(i == 0 ? 0.3 : (b == 0 ? -2 : -0.2)); });
+  const auto a = well_conditioned<T>(2, 5, 2);
+  const auto y = product(a, fits);
+  const auto rows = Batch<T>(2, 5, 3).assign(
+      [&](auto b, auto i, auto j) { return (j < 2 ? a(b, i, j) : y(b, i)) * Limits<T>::min(); });
+  auto r = updated(target(), zeros<T>(2, 3), rows).x;
+  int solved_frames = 0;
+  for (int frame = 0; frame < target().effort(100, 12); ++frame) {
+    r = updated(target(), r, Batch(rows).assign([](auto...) { return T(0); }), 0.6).x;
+    const auto last = Batch<T>(2, 2, 1).assign([&](auto b, auto i, auto) { return r(b, i, 2); });
+    const Solved<T> found = solved(reference, Batch<T>(2, 2, 2).assign(r), last);
+    for (const std::int64_t b : {0, 1}) {
+      if (r(b, 0, 0) == T(0) || r(b, 1, 1) == T(0)) continue;
+      CHECK(difference(found.x.select({b}), fits.select({b})) < qr_limit);
+      ++solved_frames;
+    }
+  }
+  CHECK(solved_frames >= 10);
+  CHECK(r.all_are(T(0)));
+}
+
+TEST_CASE("update: a triangle of several warps fades to zeros") {
+  const auto r = upper_triangle(noise<float>(1, 35, 35), 35);
+  const auto faint = Batch(r).assign([&](auto... at) { return r(at...) * Limits<float>::min(); });
+  CHECK(updated(target(), faint, Batch<float>(1, 0, 35), 0.5).x.all_are(0));
+}
+
 TEST_EVERY_SCALAR("update: a bad frame is flagged, leaves R as it was, and harms no other") {
   for (const int n : {3, 12, 35}) {
     CAPTURE(n);

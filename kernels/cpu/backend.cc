@@ -1,18 +1,26 @@
 // The Cpu executor: picks the instruction set, finds the memory, and deals packs out to threads.
-#include <omp.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cfenv>
+#include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
+#include <future>
 #include <memory>
 #include <span>
+#include <stop_token>
 #include <string>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
 
 #include "covey/detail/arguments.h"
+#include "covey/detail/checkpoint.h"
 #include "covey/detail/problems.h"
 #include "covey/executor.h"
 #include "kernels/cpu/plan.h"
@@ -50,30 +58,68 @@ std::size_t bytes_for(std::size_t each, int threads) {
   return offset_of(threads - 1, each) + each + memory_alignment;
 }
 
-// A forked child has none of its parent's threads, and OpenMP would wait for them for ever, whoever
-// in the parent had started them.
-void release_threads() noexcept { omp_pause_resource_all(omp_pause_soft); }
-[[maybe_unused]] const int before_each_fork = pthread_atfork(release_threads, nullptr, nullptr);
-
+/// Deals out a problem's packs, a piece at a time, to every thread that calls it.
 template <class Problem>
-void solve_in_parallel(const Plan<Problem>& plan, const Problem& problem, int threads,
-                       std::byte* memory) {
-  // A caller that flushes subnormals to zero must get the same bits from every thread.
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-  // Several pieces for each thread even out matrices that take longer, and cores that are busy.
-  const std::int64_t piece = std::max<std::int64_t>(plan.packs / (32 * threads), 1);
-#pragma omp parallel num_threads(threads)
-  {
-    std::fenv_t own;
-    std::fegetenv(&own);
-    std::fesetenv(&callers);
-#pragma omp for schedule(dynamic) nowait
-    for (std::int64_t begin = 0; begin < plan.packs; begin += piece) {
-      plan.solve(problem, begin, std::min(begin + piece, plan.packs),
-                 memory + offset_of(omp_get_thread_num(), plan.bytes));
+class Dealer {
+ public:
+  Dealer(const Plan<Problem>& plan, const Problem& problem, int threads)
+      : plan_(plan), problem_(problem), piece_(piece_for(plan, threads)) {}
+
+  void solve_pieces(std::byte* memory) {
+    for (std::int64_t begin = 0; (begin = next_.fetch_add(piece_)) < plan_.packs;) {
+      if (begin > 0) detail::checkpoint();
+      plan_.solve(problem_, begin, std::min(begin + piece_, plan_.packs), memory);
     }
-    std::fesetenv(&own);
+  }
+
+ private:
+  /// A piece is soon done, so that a call can be stopped. Several for each thread also even out
+  /// matrices that take longer, and cores that are busy.
+  static std::int64_t piece_for(const Plan<Problem>& plan, int threads) {
+    const auto quick = static_cast<std::int64_t>((std::size_t{256} << 10) / (plan.busy_bytes + 1));
+    return std::max<std::int64_t>(
+        threads > 1 ? std::min(quick, plan.packs / (32 * threads)) : quick, 1);
+  }
+
+  const Plan<Problem>& plan_;
+  const Problem& problem_;
+  std::int64_t piece_;
+  std::atomic<std::int64_t> next_ = 0;
+};
+
+/// Calls `work(number)` on the calling thread and on others that live for this call alone. A pool,
+/// such as OpenMP's, would be shared with the host program, and would not survive a fork. The new
+/// threads inherit the floating-point environment.
+void on_threads(int threads, const std::function<void(int)>& work) {
+  struct Stopped : std::exception {};
+  std::vector<std::future<void>> results;
+  std::vector<std::jthread> others;
+  for (int number = 1; number < threads; ++number) {
+    std::packaged_task<void(std::stop_token)> task([&work, number](const std::stop_token& token) {
+      const detail::Poller poller([&] {
+        if (token.stop_requested()) throw Stopped{};
+      });
+      work(number);
+    });
+    std::future<void> result = task.get_future();
+    try {
+      others.emplace_back(std::move(task));
+    } catch (const std::system_error&) {
+      break;  // Outputs are already being written, and the threads that there are can finish them.
+    }
+    results.push_back(std::move(result));
+  }
+  try {
+    work(0);
+    for (std::future<void>& result : results) {
+      while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+        detail::checkpoint();
+      result.get();
+    }
+  } catch (...) {
+    // All are asked before the first is waited for.
+    for (std::jthread& other : others) other.request_stop();
+    throw;
   }
 }
 
@@ -91,8 +137,13 @@ InstructionSet widest_set() {
 template <class Problem>
 std::size_t scratch_bytes_with(InstructionSet set, Packing packing, const Cpu& cpu,
                                const Problem& problem) {
-  const Plan<Problem> chosen = plan(set, packing, problem);
-  return bytes_for(chosen.bytes, threads_for(problem.function, cpu, chosen.packs));
+  // It must serve every smaller batch too. That may go a matrix at a time, which can take more
+  // memory, and more threads, than this one's packs.
+  Problem single = problem;
+  single.status.batch = 1;
+  const std::size_t each =
+      std::max(plan(set, packing, problem).bytes, plan(set, packing, single).bytes);
+  return bytes_for(each, threads_for(problem.function, cpu, problem.status.batch));
 }
 
 template <class Problem>
@@ -106,16 +157,17 @@ void run_with(InstructionSet set, Packing packing, const Cpu& cpu, const Problem
   if (cpu.workspace.empty()) {
     own = std::make_unique_for_overwrite<std::byte[]>(bytes);
   } else {
-    detail::require_workspace(problem.function, cpu.workspace, bytes, problem.arguments());
+    detail::require_workspace(problem.function, cpu.workspace,
+                              scratch_bytes_with(set, packing, cpu, problem), problem.arguments());
   }
   void* memory = own ? own.get() : cpu.workspace.data();
   std::align(memory_alignment, bytes - memory_alignment, memory, bytes);
 
-  if (threads == 1) {
-    chosen.solve(problem, 0, chosen.packs, static_cast<std::byte*>(memory));
-  } else {
-    solve_in_parallel(chosen, problem, threads, static_cast<std::byte*>(memory));
-  }
+  Dealer dealer(chosen, problem, threads);
+  const auto work = [&](int thread) {
+    dealer.solve_pieces(static_cast<std::byte*>(memory) + offset_of(thread, chosen.bytes));
+  };
+  on_threads(threads, std::cref(work));
 }
 
 }  // namespace kernels::cpu

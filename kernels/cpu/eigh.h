@@ -1,5 +1,5 @@
 // The Hermitian eigenproblem: reflectors to a real tridiagonal matrix, QL or divide and conquer on
-// that, and the same reflectors back for the selected vectors.
+// that, and the same reflectors back for the selected vectors. Graded matrices go their own way.
 #pragma once
 
 #include <ranges>
@@ -8,6 +8,7 @@
 
 #include "covey/detail/eigh_problem.h"
 #include "kernels/cpu/divide_and_conquer.h"
+#include "kernels/cpu/graded.h"
 #include "kernels/cpu/householder.h"
 #include "kernels/cpu/pack.h"
 #include "kernels/cpu/pencil.h"
@@ -24,6 +25,8 @@ inline constexpr bool waits_on_roots<detail::EighProblem<T>> = true;
 template <class T, class S, int Span>
 class Solver<detail::EighProblem<T>, S, Span> {
   using V = Real<S>;
+  using Mask = typename V::Mask;
+  using Reduced = typename Pencil<S, Span>::Reduced;
 
  public:
   /// A matrix on its own gets divide and conquer, which wins from 60 to 100 rows up.
@@ -41,31 +44,36 @@ class Solver<detail::EighProblem<T>, S, Span> {
         candidates_(arena.template array<int>(n_)),
         values_(arena.template matrix<V>(problem.eigenvalues.rows, 1)),
         panel_(arena.template panel<S>(n_, problem.eigenvectors.columns)),
-        pencil_(arena, static_cast<int>(problem.b.rows)) {}
+        pencil_(arena, static_cast<int>(problem.b.rows)),
+        graded_(arena.template for_rare_use<GradedSolver<S, Span>>(n_)) {}
 
   void solve(Pack<V, Span> pack) const {
     Verdict<V> verdict;
     V size = load(pack, problem_.a, a_);
-    V exponent = 0;
+    Reduced reduced;
     verdict.flag(is_beyond_range(size), Status::non_finite);
     if (problem_.is_generalized()) {
       verdict.flag(is_beyond_range(load(pack, problem_.b, pencil_.b())), Status::non_finite);
-      const auto reduced = pencil_.reduce(a_, problem_.loading);
+      reduced = pencil_.reduce(a_, problem_.loading);
       verdict.flag(!reduced.is_definite, Status::not_positive_definite);
-      exponent = reduced.exponent;
       size = a_.size();
       verdict.flag(is_beyond_range(size), Status::overflow);
     }
 
-    // A flagged lane goes on with zeros, which converge at once.
-    const V shift = shift_for(size);
+    const Mask is_graded = solve_graded(verdict);
+
+    // A lane that is flagged or solved goes on with zeros, which converge at once.
+    const Mask goes_on = verdict.is_ok() && !is_graded;
+    const V shift = select(goes_on, shift_for(size), 0);
     for (int j = 0; j < n_; ++j)
-      a_.column(j).update(
-          0, n_, [&](S x, int) { return select(verdict.is_ok(), x * two_to(shift), S{}); });
+      a_.column(j).update(0, n_, [&](S x, int) { return select(goes_on, x * two_to(shift), S{}); });
     tridiagonalise(pack.prefetch_next(problem_.a, n_));
     verdict.flag(tridiagonal_.diagonalise(), Status::not_converged);
+    for (int k = 0; simd::any(is_graded) && k < n_; ++k)
+      tridiagonal_.d[k] = select(is_graded, graded_.values[k], tridiagonal_.d[k]);
     rank_values();
-    size = max(store_values(pack, AnyPowerOfTwo(exponent - shift)), store_vectors(pack));
+    size = max(store_values(pack, AnyPowerOfTwo(reduced.exponent - shift)),
+               store_vectors(pack, reduced, is_graded));
     verdict.flag(is_beyond_range(size), Status::overflow);
     pack.report(verdict, problem_.status, problem_.eigenvalues, problem_.eigenvectors);
   }
@@ -78,6 +86,15 @@ class Solver<detail::EighProblem<T>, S, Span> {
     pack.load(from, to, Part::lower);
     mirror_lower(to);
     return to.size();
+  }
+
+  /// Returns the lanes that it has solved.
+  Mask solve_graded(Verdict<V>& verdict) const {
+    Mask is_graded =
+        has_wide_diagonal<V>(n_, [&](int i) { return real(a_.get(i, i)); }) && verdict.is_ok();
+    if (simd::any(is_graded)) is_graded = graded_.factor(a_, is_graded);
+    if (simd::any(is_graded)) verdict.flag(graded_.diagonalise(is_graded), Status::not_converged);
+    return is_graded;
   }
 
   /// A complex matrix has one more, which only makes the last joint real.
@@ -165,7 +182,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
     return values.size(0, values_.rows);
   }
 
-  V store_vectors(Pack<V, Span> pack) const {
+  V store_vectors(Pack<V, Span> pack, const Reduced& reduced, Mask is_graded) const {
     const auto count = static_cast<int>(problem_.eigenvectors.columns);
     Prefetch next_pack = pack.prefetch_next(problem_.eigenvectors, count);
     V largest = 0;
@@ -176,10 +193,11 @@ class Solver<detail::EighProblem<T>, S, Span> {
         pick_real_vector(first + j, v.column(j));
       }
       Reflectors<S, Span>{a_.columns_from(0, reflector_count()), tau(), 1}.multiply(v, false);
-      if (const int i = problem_.phase_reference; i != detail::no_phase_reference) {
-        for (int j = 0; j < v.columns; ++j) v.set(i, j, zero_if_noise(v.get(i, j), n_));
-      }
-      if (problem_.is_generalized()) pencil_.restore(v);
+      for (int j = 0; simd::any(is_graded) && j < v.columns; ++j)
+        graded_.pick_vector(ranks_, first + j, is_graded, v.column(j));
+      if (problem_.phase_reference != detail::no_phase_reference)
+        drop_noise(v, pencil_.place_of(problem_.phase_reference, reduced));
+      if (problem_.is_generalized()) pencil_.restore(v, reduced);
       for (int j = 0; j < v.columns; ++j) {
         const V size = problem_.is_generalized() ? v.column(j).size(0, n_) : 1;
         fix_phase(v.column(j), n_, problem_.phase_reference, two_to(shift_for(size)));
@@ -190,6 +208,15 @@ class Solver<detail::EighProblem<T>, S, Span> {
       pack.store(v, columns_of(problem_.eigenvectors, first, v.columns));
     }
     return largest;
+  }
+
+  /// From the row that is to be the phase's reference.
+  COVEY_ROUTINE void drop_noise(const Matrix<S, Span>& v, const V& row) const {
+    for (int c = 0; c < v.chunks(); ++c) {
+      const Mask is_reference = Column<S, Span>::rows_of(c) == row;
+      for (int j = 0; simd::any(is_reference) && j < v.columns; ++j)
+        v.column(j)[c] = select(is_reference, zero_if_noise(v.column(j)[c], n_), v.column(j)[c]);
+    }
   }
 
   void pick_real_vector(int rank, Column<S, Span> to) const {
@@ -228,6 +255,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
   Matrix<V, Span> values_;
   Matrix<S, Span> panel_;  ///< Of eigenvectors.
   Pencil<S, Span> pencil_;
+  GradedSolver<S, Span> graded_;
 };
 
 }  // namespace covey::kernels::cpu

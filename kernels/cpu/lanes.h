@@ -79,6 +79,13 @@ void scatter(V each, const Use& use) {
   for (int lane = 0; lane < V::size; ++lane) use(lane, entries[lane]);
 }
 
+template <class Mask, class S>
+void exchange_where(Mask moves, S& x, S& y) {
+  const S kept = x;
+  x = select(moves, y, x);
+  y = select(moves, kept, y);
+}
+
 /// What holds a scalar of the caller's in each lane, for the instruction set being compiled.
 template <class T, class V = Lanes<xsimd::batch<Real<T>>>>
 using Wide = std::conditional_t<is_complex<T>, Complex<V>, V>;

@@ -38,8 +38,8 @@ def cpu_library(name, visibility, sanitizers = []):
     native.cc_library(
         name = name,
         srcs = ["backend.cc"],
-        copts = ["-fopenmp"] + sanitizers,
-        linkopts = ["-fopenmp"] + sanitizers,
+        copts = sanitizers,
+        linkopts = ["-pthread"] + sanitizers,
         visibility = visibility,
         deps = [":plan"] + solvers("baseline", []) + select({
             "@platforms//cpu:x86_64": on_x86,

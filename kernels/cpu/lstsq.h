@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "covey/detail/checkpoint.h"
 #include "covey/detail/lstsq_problem.h"
 #include "kernels/cpu/householder.h"
 #include "kernels/cpu/pack.h"
@@ -32,6 +33,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
         qr_(arena, m_, n_),
         tau_(arena.template matrix<S>(n_, 1).column(0)),
         r_{qr_.a.top, arena.template array<V>(n_)},
+        probe_{r_, arena.template array<V>(n_), arena.template matrix<S>(n_, 1)},
         panel_{arena.template matrix<S>(n_, min<std::int64_t>(problem.b.columns, widest_panel)),
                arena.template matrix<S>(m_, panel_.top.columns)},
         shifts_(arena.template array<V>(panel_.top.columns)) {}
@@ -43,23 +45,21 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     V of_input =
         max(is_ordinary() ? factor_ordinary() : factor_stacked(ridge_root), size_of(ridge_root));
     V of_output = 0;
-    auto deficient = ridge_root == 0 && typename V::Mask(m_ < n_);
     for (int k = 0; k < n_; ++k) {
       // Reflectors keep norms, so R's column has that of the stack's.
       const V diagonal = is_ordinary() ? real(qr_.a.bottom.get(k, k)) : qr_.diagonal(k);
-      const V norm2 = add_abs2(r_.above.column(k).norm2(0, k), diagonal);
-      deficient = deficient || is_dependent(diagonal, norm2, m_);
+      probe_.norms2[k] = add_abs2(r_.above.column(k).norm2(0, k), diagonal);
       r_.inverses[k] = reciprocal(diagonal);
     }
 
     for (std::int64_t first = 0; first < problem_.b.columns; first += panel_.top.columns) {
+      if (first > 0) detail::checkpoint();
       const View<T> x = columns_of(problem_.x, first, panel_.top.columns);
       const Stack<S, Span> b = panel_.columns_from(0, static_cast<int>(x.columns));
       pack.load(columns_of(problem_.b, first, b.top.columns), tall_ ? b.bottom : b.top);
       for (int j = 0; j < b.top.columns; ++j) of_input = max(of_input, scale(b, j));
       substitute(b);
       for (int j = 0; j < b.top.columns; ++j) {
-        if (wide_) deficient = deficient || rests_on_noise(b, j, ridge_root);
         of_output = max(of_output, unscale_solution(b, j));
         if (problem_.form == Form::gram) continue;
         const V norm = residual_norm(b, j, ridge_root);
@@ -71,7 +71,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
 
     Verdict<V> verdict;
     verdict.flag(is_beyond_range(of_input), Status::non_finite);
-    verdict.flag(deficient, Status::rank_deficient);
+    verdict.flag(is_rank_deficient<S>(probe_), Status::rank_deficient);
     verdict.flag(is_beyond_range(of_output), Status::overflow);
     pack.report(verdict, problem_.status, problem_.x, problem_.residual_norms);
   }
@@ -116,7 +116,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     V largest = -4 * Format<V>::bias;
     for (int c = 0; c < b.top.chunks(); ++c) {
       const V own = exponent_of(size_of(x[c])) + qr_.shifts.column(0)[c];
-      largest = select(real(x[c]) != 0 || imag(x[c]) != 0, max(largest, own), largest);
+      largest = select(is_zero(x[c]), largest, max(largest, own));
     }
     const V size = x.size(0, n_);
     shifts_[j] = Format<V>::headroom - greatest<Span>(largest);
@@ -179,20 +179,6 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     }
   }
 
-  /// As in `kernels/stacked/right_hand_side.h`.
-  auto rests_on_noise(const Stack<S, Span>& b, int j, V ridge_root) const {
-    V noise = 0;
-    V rest = b.bottom.column(j).size(0, m_);
-    for (int k = 0; k < n_; ++k) {
-      const auto is_lost = is_dependent(ridge_root * two_to(qr_.shifts.get(k, 0)),
-                                        qr_.diagonal(k) * qr_.diagonal(k), m_);
-      const V size = size_of(b.top.get(k, j));
-      noise = select(is_lost, max(noise, size), noise);
-      rest = select(is_lost, rest, max(rest, size));
-    }
-    return noise > 4 * rest;
-  }
-
   V residual_norm(const Stack<S, Span>& b, int j, V ridge_root) const {
     if (!wide_) return AnyPowerOfTwo(-shifts_[j]).times(sqrt(b.bottom.column(j).norm2(0, m_)));
     const V shift = shift_for(size_of(ridge_root));
@@ -208,6 +194,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
   StackedQr<S, Span> qr_;
   Column<S, Span> tau_;
   Triangle<S, Span> r_;
+  TriangleProbe<S, Span> probe_;
   Stack<S, Span> panel_;  ///< Of right-hand sides.
   V* shifts_;             ///< The exponents by which those are scaled.
 };

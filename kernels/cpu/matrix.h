@@ -211,6 +211,17 @@ class Arena {
   explicit Arena(std::byte* memory = nullptr) : memory_(memory) {}
 
   std::size_t used() const { return used_; }
+  /// How much of that an ordinary matrix touches, and so needs in the cache.
+  std::size_t busy() const { return used_ - rare_; }
+
+  /// Makes something whose memory few matrices touch.
+  template <class Rare, class... Arguments>
+  Rare for_rare_use(Arguments... arguments) {
+    const std::size_t before = used_;
+    const Rare made(*this, arguments...);
+    rare_ += used_ - before;
+    return made;
+  }
 
   template <class S>
   S* array(std::ptrdiff_t count) {
@@ -238,6 +249,7 @@ class Arena {
  private:
   std::byte* memory_;
   std::size_t used_ = 0;
+  std::size_t rare_ = 0;
 };
 
 }  // namespace covey::kernels::cpu

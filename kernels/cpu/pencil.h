@@ -1,9 +1,11 @@
 // Reduces Av = lambda Bv to the standard problem of C = R^-H A R^-1, where B = R^H R. Both matrices
-// are first scaled on both sides, as in `kernels/eigh/pencil.h`.
+// are first scaled on both sides, and sorted if A is graded, as in `kernels/eigh/pencil.h`.
 #pragma once
 
+#include "kernels/cpu/graded.h"
 #include "kernels/cpu/matrix.h"
 #include "kernels/cpu/products.h"
+#include "kernels/cpu/sorting.h"
 
 namespace covey::kernels::cpu {
 
@@ -25,19 +27,22 @@ class Pencil {
       : n_(n),
         r_{arena.template matrix<S>(n, n), arena.template array<V>(n)},
         spare_(arena.template matrix<S>(n, 2)),
-        exponents_(arena.template matrix<V>(n, 1)) {}
+        exponents_(arena.template matrix<V>(n, 1)),
+        sorting_(arena, n) {}
 
   /// Where the caller puts the whole of B.
   Matrix<S, Span> b() const { return r_.above; }
 
   struct Reduced {
-    V exponent;  ///< The pencil's eigenvalues are those of C, times 2 to this.
-    typename V::Mask is_definite;
+    V exponent = 0;  ///< The pencil's eigenvalues are those of C, times 2 to this.
+    typename V::Mask is_definite{true};
+    bool is_sorted = false;  ///< In any lane.
   };
 
   /// Overwrites `a` with C.
   COVEY_ROUTINE Reduced reduce(Matrix<S, Span> a, V loading) const {
     const V exponent = equilibrate(a, loading);
+    const bool is_sorted = sort_if_graded(a);
     const auto is_definite = factor();
     r_.solve_adjoint(a, 0, n_);
     for (int j = 0; j < n_; ++j) {
@@ -49,12 +54,18 @@ class Pencil {
     }
     r_.solve_adjoint(a, 0, n_);
     mirror_lower(a);
-    return {exponent, is_definite};
+    return {exponent, is_definite, is_sorted};
+  }
+
+  /// The row of C that stands for row i of A.
+  V place_of(int i, const Reduced& reduced) const {
+    return reduced.is_sorted ? sorting_.place_of(i) : i;
   }
 
   /// Turns eigenvectors of C into those of the pencil.
-  void restore(Matrix<S, Span> y) const {
+  void restore(Matrix<S, Span> y, const Reduced& reduced) const {
     r_.solve(y);
+    if (reduced.is_sorted) sorting_.undo(y);
     for (int j = 0; j < y.columns; ++j)
       y.column(j).update(0, n_, [&](S x, int c) { return x * two_to(-exponents_.column(0)[c]); });
   }
@@ -87,7 +98,7 @@ class Pencil {
         largest = select(Column<S, Span>::rows_of(c) < n_, max(largest, own), largest);
       }
     }
-    largest = greatest<Span>(largest);
+    largest = greatest<Span>(largest) - pencil_exponent<V>;
     for (int j = 0; j < n_; ++j) {
       a.column(j).update(0, n_,
                          [&](S x, int c) { return AnyPowerOfTwo(shift(c, j) - largest).times(x); });
@@ -98,17 +109,26 @@ class Pencil {
     return largest;
   }
 
-  /// Cholesky, a column at a time. Returns whether the trace of B's inverse, once B has a unit
-  /// diagonal, is below 1 / (4 eps). A pivot that is not positive makes that NaN.
+  bool sort_if_graded(Matrix<S, Span> a) const {
+    for (int i = 0; i < n_; ++i) sorting_.keys[i] = real(a.get(i, i)) / real(b().get(i, i));
+    const auto is_graded = has_wide_diagonal<V>(n_, [&](int i) { return sorting_.keys[i]; });
+    if (!simd::any(is_graded)) return false;
+    // Only the upper triangle of B has been scaled.
+    for (int j = 0; j < n_; ++j) {
+      for (int i = j + 1; i < n_; ++i) b().set(i, j, conj(b().get(j, i)));
+    }
+    sorting_.sort(is_graded);
+    sorting_.apply(a);
+    sorting_.apply(b());
+    return true;
+  }
+
+  /// Returns whether the trace of B's inverse, once B has a unit diagonal, is below 1 / (4 eps). A
+  /// pivot that is not positive makes that NaN.
   auto factor() const {
     const Matrix<S, Span> diagonal = spare_;
-    for (int j = 0; j < n_; ++j) {
-      const Column<S, Span> x = b().column(j);
-      diagonal.set(j, 0, x.get(j));
-      x.update(j, n_, [](S, int) { return S{}; });
-      r_.solve_adjoint(b().columns_from(j, 1), 0, j);
-      r_.inverses[j] = root(real(diagonal.get(j, 0)) - x.norm2(0, j)).inverse;
-    }
+    for (int j = 0; j < n_; ++j) diagonal.set(j, 0, b().get(j, j));
+    r_.factor();
     V trace = 0;
     const Matrix<S, Span> unit = spare_.columns_from(1, 1);
     for (int j = 0; j < n_; ++j) {
@@ -124,6 +144,7 @@ class Pencil {
   Triangle<S, Span> r_;
   Matrix<S, Span> spare_;
   Matrix<V, Span> exponents_;
+  Sorting<S, Span> sorting_;
 };
 
 }  // namespace covey::kernels::cpu

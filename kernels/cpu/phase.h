@@ -3,28 +3,26 @@
 
 #include "covey/detail/arguments.h"
 #include "kernels/cpu/matrix.h"
+#include "kernels/math/phase.h"
 
 namespace covey::kernels::cpu {
 
-/// Makes the reference entry real and positive or, where that is zero, the largest. `unit` brings
-/// the entries near 1.
+/// Makes the reference entry real and positive or, where that is zero, the first strong one.
+/// `unit` brings the entries near 1.
 template <class S, int Span>
 void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
   using V = Real<S>;
   S anchor{};
   V row = 0;
-  V claim = -1;
+  V largest2 = 0;
+  x.for_each(0, n, [&](S chunk) { largest2 = max(largest2, abs2(chunk * unit)); });
+  largest2 = greatest<Span>(largest2);
   const auto take = [&](auto wins, int i) {
     anchor = select(wins, x.get(i), anchor);
     row = select(wins, i, row);
   };
-  for (int i = 0; i < n; ++i) {
-    const V own = abs2(x.get(i) * unit);
-    take(own > claim, i);
-    claim = max(claim, own);
-  }
-  if (reference != detail::no_phase_reference)
-    take(real(x.get(reference)) != 0 || imag(x.get(reference)) != 0, reference);
+  for (int i = n - 1; i >= 0; --i) take(is_strong(x.get(i) * unit, largest2), i);
+  if (reference != detail::no_phase_reference) take(!is_zero(x.get(reference)), reference);
 
   if constexpr (is_complex<S>) {
     // A reference entry can be too small to square.

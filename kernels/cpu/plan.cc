@@ -31,7 +31,8 @@ Plan<Problem> plan_for_span(const Problem& problem) {
   Arena<Span> counter;
   const Solver<Problem, S, Span> solver(problem, counter);
   return {ceil_div<std::int64_t>(problem.status.batch, Pack<Real<S>, Span>::matrices),
-          round_up(counter.used(), memory_alignment), solve_packs<S, Span, Problem>};
+          round_up(counter.used(), memory_alignment), round_up(counter.busy(), memory_alignment),
+          solve_packs<S, Span, Problem>};
 }
 
 /// Twins gain less and less as their pack outgrows the first-level cache: measured on a Zen 3. In a
@@ -40,7 +41,8 @@ template <class Problem>
 Plan<Problem> with_twins_if_better(const Problem& problem, const Plan<Problem>& across) {
   if constexpr (waits_on_roots<Problem>) {
     using Twins = Wide<COVEY_SCALAR, Lanes<simd::Twin<decltype(V::all)>>>;
-    if (across.packs >= 4 && across.bytes <= 32 * 1024) return plan_for_span<Twins, 1>(problem);
+    if (across.packs >= 4 && across.busy_bytes <= 32 * 1024)
+      return plan_for_span<Twins, 1>(problem);
   }
   return across;
 }
@@ -54,7 +56,7 @@ COVEY_ROUTINE Plan<Problem> plan_with(const Problem& problem, Packing packing) {
   // The chunks that each way takes for one column of every matrix that would share a pack.
   const std::int64_t singly = min<std::int64_t>(problem.status.batch, V::size) *
                               (ceil_div<std::int64_t>(effort.rows, V::size) + effort.overhead);
-  const bool across_pays = across.bytes <= effort.most_bytes && effort.rows <= singly;
+  const bool across_pays = across.busy_bytes <= effort.most_bytes && effort.rows <= singly;
   const bool goes_across = packing == Packing::automatic ? across_pays : packing == Packing::across;
   return goes_across ? with_twins_if_better(problem, across)
                      : plan_for_span<Chunk, V::size>(problem);

@@ -20,7 +20,8 @@ inline constexpr std::size_t memory_alignment = 256;
 template <class Problem>
 struct Plan {
   std::int64_t packs;
-  std::size_t bytes;  ///< For each thread.
+  std::size_t bytes;       ///< For each thread.
+  std::size_t busy_bytes;  ///< Those that an ordinary pack touches.
   void (*solve)(const Problem& problem, std::int64_t begin, std::int64_t end, std::byte* memory);
 };
 

@@ -1,14 +1,18 @@
 // Power iteration. A lane that has converged keeps its vector while the others go on.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 
+#include "covey/detail/checkpoint.h"
 #include "covey/detail/power_problem.h"
 #include "kernels/cpu/matrix.h"
 #include "kernels/cpu/pack.h"
 #include "kernels/cpu/phase.h"
 #include "kernels/cpu/solver.h"
+#include "kernels/math/dominance.h"
 
 namespace covey::kernels::cpu {
 
@@ -35,18 +39,18 @@ class Solver<detail::PowerProblem<T>, S, Span> {
         vectors_(arena.template matrix<S>(n_, 3)) {}
 
   void solve(Pack<V, Span> pack) const {
-    for (int top = 0; top < chunks_; top += band_chunks()) {
-      const Matrix<S, Span> to = band(top);
-      pack.load(columns_of(problem_.a.transposed(), top * Span, to.rows).transposed(), to);
-    }
+    load(pack);
     const V size = a_.size();
-    const V shift = shift_for(size);
-    const V bound = problem_.tolerance * scale_and_measure(two_to(shift));
-    prepare_start(pack);
+    const V shift = shift_for(size, Format<V>::headroom);
     const S spectral_shift = scaled_shift(two_to(shift));
-    const Estimate estimate =
-        stays_in_cache() ? iterate<false>(pack, bound, spectral_shift, is_beyond_range(size))
-                         : iterate<true>(pack, bound, spectral_shift, is_beyond_range(size));
+    StoppingRule<S> rule(scale_and_measure(two_to(shift)), n_, problem_.tolerance, spectral_shift,
+                         problem_.max_iterations);
+    prepare_start(pack);
+    Estimate estimate = stays_in_cache()
+                            ? iterate<false>(pack, rule, spectral_shift, is_beyond_range(size))
+                            : iterate<true>(pack, rule, spectral_shift, is_beyond_range(size));
+    if (const Mask is_doubtful = is_zero(estimate.value) && size > 0; simd::any(is_doubtful))
+      estimate.done = estimate.done && !(is_doubtful && has_lost_entry(pack, two_to(shift)));
     const S value = estimate.value * two_to(-shift);
     fix_phase(x(), n_, problem_.phase_reference);
 
@@ -74,6 +78,21 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     Mask done;
   };
 
+  /// What the stopping rule sees: the unit vector, which is `unit` times y, and its image.
+  struct Vectors {
+    Vector y;
+    V unit;
+    Vector image;
+    int chunks;
+
+    V largest(const auto& score) const {
+      V most = 0;
+      for (int c = 0; c < chunks; ++c) most = max(most, score(y[c] * unit, image[c]));
+      return greatest<Span>(most);
+    }
+    static bool any_matrix(Mask holds) { return simd::any(holds); }
+  };
+
   /// Eight sums at a time keep the multipliers busy.
   static constexpr int most_chunks = is_complex<S> ? 4 : 8;
 
@@ -90,6 +109,23 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     return {a_.data + std::ptrdiff_t{top} * n_, min(chunks * Span, n_ - top * Span), n_, chunks};
   }
 
+  void load(Pack<V, Span> pack) const {
+    for (int top = 0; top < chunks_; top += band_chunks()) {
+      const Matrix<S, Span> to = band(top);
+      pack.load(columns_of(problem_.a.transposed(), top * Span, to.rows).transposed(), to);
+    }
+  }
+
+  /// Whether the caller's matrix has an entry that is not zero, but too small to count beside its
+  /// largest. An eigenvalue of zero may then be an underflow.
+  COVEY_ROUTINE Mask has_lost_entry(const Pack<V, Span>& pack, const V& factor) const {
+    load(pack);
+    V found = 0;
+    for (const S& entry : std::span(a_.data, std::size_t{1} * chunks_ * n_))
+      found = select(is_zero(entry) || is_measurable(abs2(entry * factor)), found, 1);
+    return greatest<Span>(found) > 0;
+  }
+
   static Counts select_counts(Mask holds, Counts counts, Counts otherwise) {
     return xsimd::select(xsimd::batch_bool_cast<typename Counts::value_type>(holds), counts,
                          otherwise);
@@ -98,8 +134,8 @@ class Solver<detail::PowerProblem<T>, S, Span> {
   /// Few processors have a smaller first-level cache.
   bool stays_in_cache() const { return sizeof(S) * chunks_ * n_ <= 32 * 1024; }
 
-  /// Returns the Frobenius norm of the scaled matrix. A sum per column's worth keeps the rounding
-  /// error from growing with n squared.
+  /// Returns the squared Frobenius norm of the scaled matrix. A sum per column's worth keeps the
+  /// rounding error from growing with n squared.
   V scale_and_measure(V factor) const {
     const Matrix<S, Span> a = a_;
     V norm2 = 0;
@@ -115,12 +151,11 @@ class Solver<detail::PowerProblem<T>, S, Span> {
       COVEY_UNROLLED
       for (const V& sum : sums) norm2 += sum;
     });
-    return sqrt(total<Span>(norm2));
+    return total<Span>(norm2);
   }
 
-  /// Past the headroom a shift leaves x as it is anyway, and its square would overflow.
   S scaled_shift(V factor) const {
-    const V most = two_to(V{Format<V>::headroom});
+    const V most = two_to(V{most_shift_exponent<V>});
     const auto scaled = [&](V part) { return min(max(part * factor, -most), most); };
     return from_parts<S>(scaled(std::real(problem_.shift)), scaled(std::imag(problem_.shift)));
   }
@@ -145,7 +180,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
   /// that are still in the cache. For one that stays there whole, a direction that the compiler
   /// knows is up to a fifth faster: measured on a Zen 5.
   template <bool Alternates>
-  Estimate iterate(Pack<V, Span> pack, V bound, S shift, Mask is_bad) const {
+  Estimate iterate(Pack<V, Span> pack, StoppingRule<S>& rule, S shift, Mask is_bad) const {
     Vector y = x();
     Vector next = vectors_.column(1);
     const Vector image = vectors_.column(2);
@@ -162,35 +197,54 @@ class Solver<detail::PowerProblem<T>, S, Span> {
         next_length2 += abs2(next[c] = add_product(product, -shift, y[c]) * unit);
       });
       next_length2 = total<Span>(next_length2);
-      if (tests) test(y, unit, image, bound, step, estimate);
+      const Mask disturbs = tests ? test(y, unit, image, rule, step, estimate) : Mask(false);
       if (last || xsimd::all(estimate.done)) {
         next_pack.finish();  // Band by band, it would come slowly from memory.
         for (int c = 0; c < chunks_; ++c) x()[c] = y[c] * unit;
         return estimate;
       }
       // A lane also stays where it is if its next vector vanishes.
-      if (const Mask moves = !estimate.done && next_length2 >= Format<V>::least_square;
-          !xsimd::all(moves)) {
-        for (int c = 0; c < chunks_; ++c) next[c] = select(moves, next[c], y[c]);
-        next_length2 = select(moves, next_length2, length2);
-      }
+      hold_unless(!estimate.done && next_length2 >= Format<V>::least_square, y, length2, next,
+                  next_length2);
+      if (tests && simd::any(disturbs)) next_length2 = disturb(next, next_length2, disturbs, step);
+      // Small matrices take too many steps a second to stop at each.
+      if (Alternates || step % 1024 == 1023) detail::checkpoint();
       std::swap(y, next);
       length2 = next_length2;
     }
   }
 
-  /// Brings the estimate up to date in the lanes that are not done.
-  void test(Vector y, V unit, Vector image, V bound, int step, Estimate& estimate) const {
+  void hold_unless(Mask moves, Vector y, V length2, Vector next, V& next_length2) const {
+    if (xsimd::all(moves)) return;
+    for (int c = 0; c < chunks_; ++c) next[c] = select(moves, next[c], y[c]);
+    next_length2 = select(moves, next_length2, length2);
+  }
+
+  /// Brings the estimate up to date in the lanes that are not done. Returns those to disturb.
+  COVEY_ROUTINE Mask test(Vector y, V unit, Vector image, StoppingRule<S>& rule, int step,
+                          Estimate& estimate) const {
     S value{};
     for (int c = 0; c < chunks_; ++c) value = value + conj(y[c] * unit) * image[c];
     value = total<Span>(value);
     V residual2 = 0;
     for (int c = 0; c < chunks_; ++c) residual2 += abs2(add_product(image[c], -value, y[c] * unit));
     residual2 = total<Span>(residual2);
+    const auto verdict = rule.judge(step, value, residual2, Vectors{y, unit, image, chunks_});
     estimate = {select(estimate.done, estimate.value, value),
                 select(estimate.done, estimate.residual2, residual2),
                 select_counts(estimate.done, estimate.iterations, step),
-                estimate.done || residual2 <= bound * bound};
+                estimate.done || verdict.accepts};
+    return verdict.disturbs && !estimate.done;
+  }
+
+  /// Returns the new squared length of y.
+  COVEY_ROUTINE V disturb(Vector y, V length2, Mask wanted, int step) const {
+    const V length = sqrt(length2);
+    y.update(0, n_, [&](S x, int c) {
+      const auto entry = [&](int lane) { return disturbance(c * Span + lane % Span, n_, step); };
+      return select(wanted, x + S{gather<V>(entry) * length}, x);
+    });
+    return select(wanted, y.norm2(0, n_), length2);
   }
 
   /// Calls `use(c, chunk c of Ay)`.

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "covey/detail/checkpoint.h"
 #include "covey/detail/qr_problem.h"
 #include "kernels/cpu/householder.h"
 #include "kernels/cpu/pack.h"
@@ -73,14 +74,9 @@ class Solver<detail::QrProblem<T>, S, Span> {
     for (int j = k + 1; j < a_.columns; ++j) {
       const auto moves = chosen == j;
       if (xsimd::none(moves)) continue;
-      const auto exchange = [&](auto& x, auto& y) {
-        const auto kept = x;
-        x = select(moves, y, x);
-        y = select(moves, kept, y);
-      };
-      for (int c = 0; c < a_.chunks(); ++c) exchange(a_.column(k)[c], a_.column(j)[c]);
-      exchange(shifts_[k], shifts_[j]);
-      exchange(order_[k], order_[j]);
+      for (int c = 0; c < a_.chunks(); ++c) exchange_where(moves, a_.column(k)[c], a_.column(j)[c]);
+      exchange_where(moves, shifts_[k], shifts_[j]);
+      exchange_where(moves, order_[k], order_[j]);
     }
     // A norm that a reflector would drop counts as zero.
     a_.column(k).update(k, a_.rows, [&](S x, int) { return select(fraction == 0, S{}, x); });
@@ -91,6 +87,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
   void store_q(Pack<V, Span> pack) const {
     const auto columns = static_cast<int>(problem_.q.columns);
     for (int first = 0; first < columns; first += q_.columns) {
+      if (first >= a_.columns) detail::checkpoint();  // A complete Q can take seconds.
       const Matrix<S, Span> panel = q_.columns_from(0, columns - first);
       Reflectors<S, Span>{a_.columns_from(0, tau_.rows), tau_.column(0)}.form(first, panel);
       for (int k = first; problem_.positive_diagonal && k < min(first + panel.columns, tau_.rows);

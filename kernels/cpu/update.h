@@ -40,6 +40,7 @@ class Solver<detail::UpdateProblem<T>, S, Span> {
       size = max(size, unscale(r.column(j), j + 1, qr_.shifts.get(j, 0)));
     }
     verdict.flag(is_beyond_range(size), Status::overflow);
+    if (problem_.fades()) clear_faded_rows(r);
     pack.only(verdict.is_ok()).store(r, problem_.r, Part::upper);
     pack.report(verdict, problem_.status);
   }
@@ -48,8 +49,18 @@ class Solver<detail::UpdateProblem<T>, S, Span> {
   /// A weight near 1 is applied as its difference from 1, which has room for the weight's error
   /// and needs no fused multiply-add.
   S weighted(S x) const {
+    if (problem_.weight == 0) return S{};  // Even for NaN.
     if (problem_.weight < 0.5) return x * V{problem_.weight};
     return x + x * V{(problem_.weight - 1) + problem_.weight_error};
+  }
+
+  /// See `UpdateProblem::fades`.
+  static void clear_faded_rows(Matrix<S, Span> r) {
+    for (int i = 0; i < r.columns; ++i) {
+      const auto has_faded = size_of(r.get(i, i)) == 0;
+      for (int j = i; simd::any(has_faded) && j < r.columns; ++j)
+        r.set(i, j, select(has_faded && size_of(r.get(i, j)) == 0, S{}, r.get(i, j)));
+    }
   }
 
   const detail::UpdateProblem<T>& problem_;

@@ -31,7 +31,7 @@ template <> struct EighClasses<float> : SizeClasses<
 
 template <> struct EighClasses<Complex<float>> : SizeClasses<
     Tiling<  4,    4,        1,         4,           64>,
-    Tiling<  8,    8,        2,         4,           64>,
+    Tiling<  8,    8,        2,         4,           72>,
     Tiling< 12,   12,        4,         4,           64>,
     Tiling< 16,   16,        2,         8,           96>,
     Tiling< 24,   24,        4,         8,           96>,
@@ -42,7 +42,7 @@ template <> struct EighClasses<Complex<float>> : SizeClasses<
     Tiling<128,  128,        8,        32,          255>> {};
 
 template <> struct EighClasses<double> : SizeClasses<
-    Tiling<  4,    4,        1,         4,           80>,
+    Tiling<  4,    4,        1,         4,           72>,
     Tiling<  8,    8,        2,         4,           80>,
     Tiling< 12,   12,        4,         4,           96>,
     Tiling< 16,   16,        2,         8,          112>,

@@ -1,13 +1,10 @@
 // QR and least squares of a matrix that the caller's group holds.
 #pragma once
 
-#include <cmath>
-
 #include "covey/status.h"
 #include "kernels/device/guest.h"
 #include "kernels/qr/in_memory.h"
-#include "kernels/qr/outcome.h"
-#include "kernels/qr/triangle.h"
+#include "kernels/qr/least_squares.h"
 
 namespace covey::kernels {
 
@@ -55,36 +52,13 @@ struct GuestLstsq {
     const int solvers = width_for(group, b);
 
     group.sync();  // The caller has written A and B before teams read their columns.
-    Extremes<R> extremes{.of_input = max(scale_columns(group, width, a, scalings),
-                                         scale_columns(group, solvers, b, scalings + n))};
+    const Magnitude of_input = max(scale_columns(group, width, a, scalings),
+                                   scale_columns(group, solvers, b, scalings + n));
     triangularise(group, width, a, tau);
     apply_reflectors<true>(group, a, tau, b);
-    group.sync();  // Q^H B is whole before other teams take its columns.
-
-    extremes.deficient = has_dependent_column(group, width, a, a.rows, n);
-    for_each_team(group, solvers, b.columns, [&](int j, Team team) {
-      T* const x = b.column(j);
-      const Scaling<R> of_b = scalings[n + j];
-      R tail2 = 0;
-      team.for_each_own(n, a.rows, [&](int i) { tail2 = add_abs2(tail2, x[i]); });
-      const R residual = std::sqrt(team_sum(group, solvers, tail2)) * of_b.inverse();
-      if (team.owns(0)) residual_norms[j] = residual;
-      extremes.of_output = max(extremes.of_output, magnitude(residual));
-
-      substitute<false>(group, team, a, n, x);
-      team.for_each_own(0, n, [&](int i) {
-        x[i] = times_power_of_two(x[i], scalings[i].shift() - of_b.shift());
-        extremes.of_output = max(extremes.of_output, magnitude(x[i]));
-      });
-    });
-
-    const Status status = extremes.status(group, group.size());
-    if (status != Status::ok) {
-      for_each_team(group, solvers, b.columns, [&](int j, Team team) {
-        team.for_each_own(0, n, [&](int i) { b(i, j) = not_a_number<T>(); });
-        if (team.owns(0)) residual_norms[j] = not_a_number<R>();
-      });
-    }
+    group.sync();  // Q^H B is whole before other teams take its columns, and tau is free.
+    const Status status =
+        solve_least_squares<G, T>(group, solvers, {a, b, scalings, of_input}, residual_norms, tau);
     group.sync();  // The results are final before the caller reads them.
     return status;
   }

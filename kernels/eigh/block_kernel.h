@@ -37,7 +37,7 @@ struct BlockEigh {
       group.sync();  // Every thread's entries have arrived before others read them.
       const Tile<T> v = solve_hermitian(crew, reduction, b, problem, matrix, true);
       group.sync();  // The vectors are final before they are stored, and B is read before the next.
-      store(group, stack_of(v), problem.eigenvectors.slice(matrix, 1));
+      store(group, stack_of(v), columns_of(problem.eigenvectors.slice(matrix, 1), 0, v.columns));
     }
   }
 };

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "kernels/eigh/merge.h"
+#include "kernels/eigh/ordering.h"
 #include "kernels/eigh/tridiagonal.h"
 #include "kernels/group/crew.h"
 #include "kernels/group/tile.h"
@@ -91,20 +92,6 @@ COVEY_DEVICE void mix_vectors(Crew<G> crew, const MergeBoard<R>& board, Tile<R> 
     crew.sync();  // These rows of the old vectors have been read before they are overwritten.
     if (works) *reinterpret_cast<Panel<R, Rows>*>(&z(top, column)) = panel;
   }
-}
-
-/// A matrix that holds NaN must still rank its eigenvalues in some order, since ranks are indices.
-template <Group G, class R>
-COVEY_DEVICE int rank_of(Crew<G> crew, R* keys, int n, R value) {
-  const R own = is_finite<R>(magnitude(value)) ? value : 0;
-  if (crew.rank() < n) keys[crew.rank()] = own;
-  crew.sync();  // The eigenvalues are written before any thread ranks its own among them.
-  int rank = 0;
-  COVEY_UNROLL_BY(4)
-  for (int k = 0; k < n; ++k) {
-    if (precedes(keys[k], k, own, crew.rank())) ++rank;
-  }
-  return crew.rank() < n ? rank : Eigenvalue<R>::none;
 }
 
 /// Returns one eigenvalue to each of the first n threads, and writes the vectors of those ranked

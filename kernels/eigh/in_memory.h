@@ -73,7 +73,12 @@ class BlockReduction {
             layout_.vector_leading() * (is_complex<T> ? 2 : 1)};
   }
 
+  COVEY_DEVICE Tridiagonal<R> tridiagonal() const {
+    return {reinterpret_cast<R*>(memory_ + layout_.tridiagonal()), layout_.capacity(), a_.rows};
+  }
+
   COVEY_DEVICE Magnitude scale() const {
+    group_.sync();  // Every warp has read the diagonal before it is overwritten.
     Magnitude size = 0;
     assign(group_, layout_.width, a_, [&](int i, int j) {
       const T entry = hermitian_entry(a_(i, j), i, j);
@@ -88,10 +93,9 @@ class BlockReduction {
 
   /// The first warp updates column k + 1, and goes on to make its reflector while the others
   /// finish.
-  COVEY_DEVICE Tridiagonal<R> tridiagonalise() const {
+  COVEY_DEVICE void tridiagonalise() const {
     const int n = a_.rows;
-    const Tridiagonal<R> t(reinterpret_cast<R*>(memory_ + layout_.tridiagonal()),
-                           layout_.capacity(), n);
+    const Tridiagonal<R> t = tridiagonal();
     for (int k = 0; k < n - 1; ++k) {
       if (group_.rank() < warp_size) {
         group_.warp().sync();  // One team has updated column k before the whole warp reads it.
@@ -105,7 +109,6 @@ class BlockReduction {
       t.d[k] = real(a_(k, k));
       if (k < n - 1) t.e[k] = real(a_(k + 1, k));
     }
-    return t;
   }
 
   /// The reflectors leave row 0 as it is.

@@ -62,6 +62,10 @@ class RegisterReduction {
     return {reinterpret_cast<R*>(memory_ + Layout::z), n_, count, Layout::z_leading};
   }
 
+  COVEY_DEVICE Tridiagonal<R> tridiagonal() const {
+    return {reinterpret_cast<R*>(memory_ + Layout::tridiagonal), Shape::rows, n_};
+  }
+
   COVEY_DEVICE Magnitude scale() {
     a_.load(memory_);
     if (skip_ > 0) a_.update([&](T held, int i, int j) { return min(i, j) < skip_ ? T{0} : held; });
@@ -76,8 +80,8 @@ class RegisterReduction {
     return size;
   }
 
-  COVEY_DEVICE Tridiagonal<R> tridiagonalise() {
-    const Tridiagonal<R> t(reinterpret_cast<R*>(memory_ + Layout::tridiagonal), Shape::rows, n_);
+  COVEY_DEVICE void tridiagonalise() {
+    const Tridiagonal<R> t = tridiagonal();
     T* const image = reinterpret_cast<T*>(t.scratch);
     crew_.sync();  // The tile has been read before reflectors overwrite it.
     a_.for_each_column(0, [&](int phase) {
@@ -101,7 +105,6 @@ class RegisterReduction {
         reflect_both_sides(w, h, pivot, image, phase, k);
       }
     });
-    return t;
   }
 
   /// A few vectors fit in one slot of columns, and are spared the work on the others.

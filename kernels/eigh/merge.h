@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "kernels/eigh/ordering.h"
 #include "kernels/group/crew.h"
 #include "kernels/math/roots.h"
 #include "kernels/math/scaling.h"
@@ -63,12 +64,6 @@ struct MergeBoard {
         keys(memory + 10 * capacity),
         ordered(memory + 11 * capacity) {}
 };
-
-/// Whether the key at position k sorts before one's own. Ties go by position.
-template <class R>
-COVEY_DEVICE bool precedes(R key, int k, R own, int position) {
-  return k < position ? key <= own : key < own;
-}
 
 /// One thread's part in a merge. Its steps come in the order below, and all threads take each.
 template <Group G, class R>

@@ -3,12 +3,18 @@
 //
 // Both matrices are first scaled on both sides, by the powers of two that bring B's diagonal
 // near 1. That changes no rounding, and lets sensors differ in gain by any factor.
+//
+// L^-1 mixes each row into the later ones. So if A is then graded, its rows are sorted with the
+// least first, and C is graded too.
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 #include "covey/status.h"
+#include "kernels/eigh/cholesky.h"
 #include "kernels/eigh/hermitian.h"
+#include "kernels/eigh/ordering.h"
 #include "kernels/group/crew.h"
 #include "kernels/group/tile.h"
 #include "kernels/math/roots.h"
@@ -29,14 +35,15 @@ class Pencil {
         n_(b.rows),
         l_(b),
         inverse_diagonal_(reinterpret_cast<R*>(b.column(b.columns))),
-        exponents_(reinterpret_cast<int*>(b.column(b.columns + 1))) {}
+        rows_(reinterpret_cast<RowNote*>(b.column(b.columns + 1))) {}
 
   /// Overwrites `a` with C. Both tiles, and the result, are as `fetch_lower_twice` leaves them.
   /// The caller has a barrier before, and needs one after.
   COVEY_DEVICE Status reduce(Tile<T> a, R loading) {
     const bool finite = all_finite(a);
     equilibrate(a, loading);
-    factor();
+    sort_if_graded(a);
+    cholesky(crew_, n_, l_, inverse_diagonal_);
     const bool definite = is_definite();
     for_own([&](int j) { substitute<false>(a.column(j), 1); });
     crew_.sync();  // The columns of L^-1 A are written before threads take its rows.
@@ -52,6 +59,13 @@ class Pencil {
   /// The pencil's eigenvalues are those of C, times 2 to this.
   COVEY_DEVICE int exponent_of_values() const { return exponent_of_values_; }
 
+  /// The row of C that stands for row i of A.
+  COVEY_DEVICE int place_of(int i) const {
+    int place = is_sorted_ ? 0 : i;
+    while (is_sorted_ && rows_[place].source != i) ++place;
+    return place;
+  }
+
   /// Turns an eigenvector of C into one of the pencil, and returns its largest magnitude.
   COVEY_DEVICE Magnitude restore(T* y) const {
     for (int i = n_ - 1; i >= 0; --i) {
@@ -60,15 +74,21 @@ class Pencil {
       for (int k = i + 1; k < n_; ++k) sum = add_product(sum, -conj(l_(k, i)), y[k]);
       y[i] = sum * inverse_diagonal_[i];
     }
+    if (is_sorted_) permute<true>(y, 1, n_, [&](int k) { return rows_[k].source; });
     Magnitude size = 0;
     for (int i = 0; i < n_; ++i) {
-      y[i] = y[i] * power_of_two<R>(-exponents_[i]);
+      y[i] = y[i] * power_of_two<R>(-rows_[i].exponent);
       size = max(size, magnitude(y[i]));
     }
     return size;
   }
 
  private:
+  struct RowNote {
+    std::int16_t exponent;  ///< By which row and column i of A and B have been divided.
+    std::int16_t source;    ///< The row that has been sorted to place i.
+  };
+
   template <class Visit>
   COVEY_DEVICE void for_own(Visit visit) const {
     if (crew_.rank() < n_) visit(crew_.rank());
@@ -102,16 +122,18 @@ class Pencil {
     const int own =
         (load == 0 ? exponent_of(diagonal) : max(exponent_of(diagonal), exponent_of(load) + unit)) /
         2;
-    for_own([&](int i) { exponents_[i] = min(own, Format<R>::bias - 1); });
+    for_own([&](int i) {
+      rows_[i].exponent = static_cast<std::int16_t>(min(own, Format<R>::bias - 1));
+    });
     crew_.sync();  // The exponents are written before other threads scale by them.
 
-    const auto shift = [&](int i, int j) { return -exponents_[i] - exponents_[j]; };
+    const auto shift = [&](int i, int j) { return -rows_[i].exponent - rows_[j].exponent; };
     int largest = -4 * Format<R>::bias;
     along_own_row([&](int i, int j) {
       a(i, j) = hermitian_entry(a(i, j), i, j);
       largest = max(largest, exponent_of(a(i, j)) + shift(i, j));
     });
-    exponent_of_values_ = crew_.combined(largest, Max{});
+    exponent_of_values_ = crew_.combined(largest, Max{}) - pencil_exponent<R>;
     along_own_row([&](int i, int j) {
       a(i, j) = times_power_of_two(a(i, j), shift(i, j) - exponent_of_values_);
       l_(i, j) = times_power_of_two(l_(i, j), shift(i, j));
@@ -119,25 +141,28 @@ class Pencil {
     for_own([&](int i) { l_(i, i) = real(l_(i, i)) + std::ldexp(load, unit + shift(i, i)); });
   }
 
-  /// Cholesky, a column at a time. Every thread works out the pivot for itself, which spares a
-  /// barrier. One that is not positive fills L with NaN.
-  COVEY_DEVICE void factor() const {
-    for (int j = 0; j < n_; ++j) {
-      crew_.sync();  // Row j is written up to the diagonal before every thread reads it.
-      const bool below = j < crew_.rank() && crew_.rank() < n_;
-      const int i = below ? crew_.rank() : j;
-      R pivot = real(l_(j, j));
-      T sum = l_(i, j);
-      COVEY_UNROLL_BY(4)
-      for (int k = 0; k < j; ++k) {
-        pivot -= abs2(l_(j, k));
-        sum = add_product(sum, l_(i, k), -conj(l_(j, k)));
-      }
-      const R inverse = root(pivot).inverse;
-      if (below) l_(i, j) = sum * inverse;
-      if (crew_.rank() == j) inverse_diagonal_[j] = inverse;
+  COVEY_DEVICE void sort_if_graded(Tile<T> a) {
+    crew_.sync();  // The diagonals are written before every warp reads them.
+    const auto key = [&](int i) { return a.diagonal(i) * quick_reciprocal(l_.diagonal(i)); };
+    is_sorted_ = has_wide_diagonal(crew_, n_, key);
+    if (crew_.warp().all(!is_sorted_)) return;
+
+    const int own = crew_.rank();
+    const int place = rank_of(crew_, inverse_diagonal_, n_, own < n_ ? key(own) : 0);
+    const bool has_row = is_sorted_ && own < n_;
+    const auto source = [&](int k) { return rows_[k].source; };
+    if (has_row) rows_[place].source = static_cast<std::int16_t>(own);
+    crew_.sync();  // The order is written before threads sort a column each.
+    if (has_row) {
+      for (int i = 0; i < own; ++i) l_(i, own) = conj(l_(i, own));
+      permute(a.column(own), 1, n_, source);
+      permute(l_.column(own), 1, n_, source);
     }
-    crew_.sync();  // L is whole before any thread substitutes with it.
+    crew_.sync();  // The columns are sorted before threads sort a row each.
+    if (has_row) {
+      permute(&a(own, 0), a.leading, n_, source);
+      permute(&l_(own, 0), l_.leading, n_, source);
+    }
   }
 
   /// Whether the trace of B's inverse, once B has a unit diagonal, is below 1 / (4 eps). The pivots
@@ -174,8 +199,9 @@ class Pencil {
   int n_;
   Tile<T> l_;
   R* inverse_diagonal_;
-  int* exponents_;
+  RowNote* rows_;
   int exponent_of_values_ = 0;
+  bool is_sorted_ = false;
 };
 
 }  // namespace covey::kernels

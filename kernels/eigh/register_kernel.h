@@ -46,10 +46,14 @@ struct RegisterEigh {
     if (problem.is_generalized())
       fetch_lower_twice<Home::shared>(group, stage.part_of(problem.b), stage_of_b.tiles());
     group.sync();  // Every thread's entries have arrived before others read them.
-    solve_hermitian(crew, reduction, Tile<T>{stage_of_b.tile(), n, n, Part::leading}, problem,
-                    stage.matrix(), stage.in_batch());
+    const Tile<T> v = solve_hermitian(crew, reduction, {stage_of_b.tile(), n, n, Part::leading},
+                                      problem, stage.matrix(), stage.in_batch());
     group.sync();  // The vectors are final before other threads read them.
-    store(group, stage.tiles(skip, 0), stage.part_of(problem.eigenvectors));
+    if (group.warp().all(v.columns > 0)) {
+      store(group, stage.tiles(skip, 0), stage.part_of(problem.eigenvectors));
+    } else if (stage.in_batch()) {
+      store_by_rows(crew, v, problem.eigenvectors, stage.matrix());
+    }
   }
 };
 

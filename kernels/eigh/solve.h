@@ -2,8 +2,9 @@
 // real tridiagonal form and its eigenvectors back. Every thread of the crew makes each call:
 //
 //   matrix()             the tile that the matrix was fetched to
+//   tridiagonal()        the room for the Tridiagonal
 //   scale()              scales the matrix to about 1, and returns the magnitude that it had
-//   tridiagonalise()     returns the Tridiagonal, and keeps the reflectors
+//   tridiagonalise()     fills the Tridiagonal, and keeps the reflectors
 //   real_vectors(k)      room for the k eigenvectors of that
 //   back_transform(k)    returns a tile of the matrix's own eigenvectors
 #pragma once
@@ -15,9 +16,10 @@
 #include "covey/status.h"
 #include "kernels/eigh/divide_and_conquer.h"
 #include "kernels/eigh/few_pairs.h"
+#include "kernels/eigh/graded.h"
 #include "kernels/eigh/pencil.h"
+#include "kernels/eigh/results.h"
 #include "kernels/group/crew.h"
-#include "kernels/math/phase.h"
 
 namespace covey::kernels {
 
@@ -41,80 +43,75 @@ COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Crew<G> crew, const Tridiagonal<R>&
   return are_few ? own : of_all;
 }
 
-/// Gives a vector the phase convention, or NaN if it is flagged. Its entries are at most about
-/// `size`.
-template <class T>
-COVEY_DEVICE void finish_vector(T* v, Magnitude size, const detail::EighProblem<T>& problem,
-                                Status status) {
-  const auto n = static_cast<int>(problem.a.rows);
-  const Real<T> factor = Scaling<Real<T>>(size).factor();
-  Anchor<T> anchor{};
-  COVEY_UNROLL_BY(4)
-  for (int i = 0; i < n; ++i)
-    anchor = max(anchor, Anchor<T>::candidate(i, v[i] * factor, problem.phase_reference));
-  const T turn = anchor.turn();
-  COVEY_UNROLL_BY(4)
-  for (int i = 0; i < n; ++i) {
-    const T turned = anchor.turned(i, v[i], turn);
-    v[i] = problem.conjugated ? conj(turned) : turned;
-  }
-  if (status == Status::ok) return;
-  for (int i = 0; i < n; ++i) v[i] = not_a_number<T>();
+/// Solves a matrix that is `wanted`, writes all its results, and returns true. One that proves not
+/// to be positive definite is left as it was. The caller has a barrier before, and needs none
+/// after.
+template <Group G, class T>
+COVEY_DEVICE bool solve_graded(Crew<G> crew, Tile<T> a, const Tridiagonal<Real<T>>& spare,
+                               const Pencil<G, T>& pencil, const detail::EighProblem<T>& problem,
+                               std::int64_t matrix, bool wanted) {
+  wanted &= has_definite_minors(crew, a);
+  if (crew.warp().all(!wanted)) return false;
+  GradedSolver<G, T> solver(crew, a, spare);
+  const bool solves = solver.factor(wanted);
+  crew.sync();  // G, or the restored matrix, is whole before other threads read it.
+  if (crew.warp().all(!solves)) return false;
+
+  const Eigenvalue<Real<T>> own = solver.diagonalise(solves, problem.first);
+  crew.sync();  // The vectors are whole before threads take one each.
+  const Tile<T> v = a.first_columns(solves ? static_cast<int>(problem.eigenvectors.columns) : 0);
+  finish_pairs(crew, pencil, {own, 0, v, Status::ok}, problem, matrix, solves);
+  crew.sync();  // The vectors are final before threads take a row each.
+  store_by_rows(crew, v, problem.eigenvectors, matrix);
+  crew.sync();  // The vectors have been stored before the tile is used again.
+  return solves;
 }
 
 /// Solves one matrix and, if it is `in_batch`, writes its eigenvalues and status. Returns the tile
-/// of its eigenvectors. The caller has a barrier before, and needs one after.
+/// of the eigenvectors that the caller has yet to store: all of them, or none. The caller has a
+/// barrier before, and needs one after.
 template <Group G, class T, class Reduction>
 COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T> b,
                                      const detail::EighProblem<T>& problem, std::int64_t matrix,
                                      bool in_batch) {
   using R = Real<T>;
-  const auto n = static_cast<int>(problem.a.rows);
-  const auto count = static_cast<int>(problem.eigenvalues.rows);
+  const Tile<T> a = reduction.matrix();
   const auto vector_count = static_cast<int>(problem.eigenvectors.columns);
-  const bool generalized = problem.is_generalized();
   Status status = Status::ok;
-  const auto flag = [&](bool fails, Status cause) {
-    if (fails && status == Status::ok) status = cause;
-  };
-
   Pencil pencil(crew, b);
-  if (generalized) {
-    status = pencil.reduce(reduction.matrix(), problem.loading);
+  if (problem.is_generalized()) {
+    status = pencil.reduce(a, problem.loading);
     crew.sync();  // The reduced matrix is whole before other threads read it.
   }
+
+  bool is_solved = false;
+  const bool may_be_graded =
+      has_wide_diagonal(crew, a.rows, [&](int i) { return a.diagonal(i); }) && in_batch &&
+      status == Status::ok;
+  if (!crew.warp().all(!may_be_graded)) [[unlikely]] {
+    is_solved =
+        solve_graded(crew, a, reduction.tridiagonal(), pencil, problem, matrix, may_be_graded);
+    if (crew.warp().all(is_solved || !in_batch)) return {};
+  }
+
   const Magnitude size = reduction.scale();
-  flag(!is_finite<R>(size), generalized ? Status::overflow : Status::non_finite);
-  const Tridiagonal<R> tridiagonal = reduction.tridiagonalise();
+  if (status == Status::ok && !is_finite<R>(size))
+    status = problem.is_generalized() ? Status::overflow : Status::non_finite;
+  reduction.tridiagonalise();
   crew.sync();  // The tridiagonal matrix is whole before other threads read it.
   const Eigenvalue<R> own = solve_tridiagonal<Reduction::panel_rows>(
-      crew, tridiagonal, problem.first, count, reduction.real_vectors(vector_count));
-  const R value = std::ldexp(own.value, pencil.exponent_of_values() - Scaling<R>(size).shift());
-  const int place = own.rank - problem.first;
-  const bool selected = 0 <= place && place < count;
+      crew, reduction.tridiagonal(), problem.first, static_cast<int>(problem.eigenvalues.rows),
+      reduction.real_vectors(vector_count));
 
   Tile<T> v{};
-  Magnitude vector_size = magnitude(R{1});
   if (vector_count > 0) {
     crew.sync();  // The real vectors are whole before other threads read them.
     v = reduction.back_transform(vector_count);
     crew.sync();  // The vectors are whole before threads take one each.
-    if (const int i = problem.phase_reference;
-        i != detail::no_phase_reference && crew.rank() < vector_count)
-      v(i, crew.rank()) = zero_if_noise(v(i, crew.rank()), n);
-    if (generalized && crew.rank() < vector_count)
-      vector_size = pencil.restore(v.column(crew.rank()));
   }
-
-  flag(crew.any(!own.converged), Status::not_converged);
-  flag(crew.any(!is_finite<R>(vector_size) || (selected && !is_finite<R>(magnitude(value)))),
-       Status::overflow);
-  if (crew.rank() < vector_count)
-    finish_vector(v.column(crew.rank()), vector_size, problem, status);
-  if (in_batch && selected)
-    problem.eigenvalues(matrix, place) = status == Status::ok ? value : not_a_number<R>();
-  if (in_batch && crew.rank() == 0) problem.status(matrix) = status;
-  return v;
+  finish_pairs(crew, pencil, {own, -Scaling<R>(size).shift(), v, status}, problem, matrix,
+               in_batch && !is_solved);
+  return v.first_columns(is_solved ? 0 : vector_count);
 }
 
 }  // namespace covey::kernels

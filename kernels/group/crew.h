@@ -22,6 +22,11 @@ class Crew : public G {
 
   COVEY_DEVICE bool any(bool holds) const { return combined(holds ? 1 : 0, Max{}) != 0; }
 
+  /// Whether it holds for any thread that shares this one's barriers, so that all can branch on it.
+  COVEY_DEVICE bool any_in_step(bool holds) const {
+    return size_ > warp_size ? any(holds) : !this->warp().all(!holds);
+  }
+
  private:
   int rank_;
   int size_;

@@ -41,6 +41,10 @@ class Fragment {
   /// Of the tile in shared memory that a fragment is loaded from: an odd number of packets.
   static constexpr int leading = ((Shape::rows / packet) | 1) * packet;
 
+  struct alignas(packet * sizeof(T)) Packet {
+    T entry[packet];
+  };
+
   /// This thread's rows of a column, or of any vector of that length.
   struct Column {
     T row[row_slots];
@@ -130,10 +134,6 @@ class Fragment {
   }
 
  private:
-  struct alignas(packet * sizeof(T)) Packet {
-    T entry[packet];
-  };
-
   template <class Visit>
   COVEY_DEVICE static void for_each_packet(int top, Visit visit) {
     COVEY_UNROLL

@@ -34,6 +34,13 @@ struct Plus {
   }
 };
 
+struct Times {
+  template <class V>
+  COVEY_DEVICE V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+
 struct Max {
   template <class V>
   COVEY_DEVICE V operator()(V a, V b) const {
@@ -71,7 +78,7 @@ COVEY_DEVICE V team_sum(G group, int width, V value) {
 template <Group G, class V, class Combine>
 COVEY_DEVICE V reduce(G group, int width, V value, Combine combine) {
   value = group.warp().reduce(min(width, warp_size), value, combine);
-  if (width <= warp_size) return value;
+  if (std::same_as<G, decltype(group.warp())> || width <= warp_size) return value;
 
   Mailbox<V>& mailbox = group.template mailbox<V>();
   if (group.warp().rank() == 0) mailbox.from_warp[group.rank() / warp_size] = value;

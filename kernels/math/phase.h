@@ -1,4 +1,5 @@
 // The convention that makes an eigenvector unique: one entry, the anchor, is real and positive.
+// That is the caller's reference entry or, if there is none or it is zero, the first strong one.
 #pragma once
 
 #include "kernels/math/roots.h"
@@ -16,23 +17,17 @@ COVEY_DEVICE T zero_if_noise(T entry, int n) {
   return select(abs2(entry) <= noise * noise, T{}, entry);
 }
 
-/// An entry, with parts below 4, as a candidate. The greatest by `operator<` is the anchor.
+/// Whether an entry is within 10 dB of the largest. The largest itself would be a poor anchor: in a
+/// steering vector all entries tie for it, and noise would pick another in every frame.
+template <class T>
+COVEY_DEVICE auto is_strong(T entry, Real<T> largest2) {
+  return 10 * abs2(entry) >= largest2;
+}
+
 template <class T>
 struct Anchor {
-  Real<T> claim;
   int index;
   T entry;
-
-  /// The reference entry outranks every other unless it is zero; then the largest does.
-  COVEY_DEVICE static Anchor candidate(int i, T entry, int reference) {
-    const bool chosen = i == reference && (real(entry) != 0 || imag(entry) != 0);
-    return {chosen ? Real<T>{64} : abs2(entry), i, entry};
-  }
-
-  /// Ties go to the lower index, so the choice does not depend on the order of comparisons.
-  COVEY_DEVICE friend bool operator<(const Anchor& a, const Anchor& b) {
-    return a.claim < b.claim || (a.claim == b.claim && a.index > b.index);
-  }
 
   /// The factor of modulus 1 that makes the anchor real and positive.
   COVEY_DEVICE T turn() const {

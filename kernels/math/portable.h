@@ -41,6 +41,13 @@ COVEY_HOST_DEVICE constexpr T clamp(T x, T low, T high) {
 }
 
 template <class T>
+COVEY_DEVICE void exchange(T& a, T& b) {
+  const T kept = a;
+  a = b;
+  b = kept;
+}
+
+template <class T>
 COVEY_HOST_DEVICE constexpr T ceil_div(T x, T unit) {
   return (x + unit - 1) / unit;
 }

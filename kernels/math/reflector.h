@@ -44,12 +44,4 @@ COVEY_DEVICE Reflector<T> reflector_for(T alpha, Real<T> tail2) {
           select(is_identity, T{}, tail_scale * inverse_beta)};
 }
 
-/// Whether a column with so many rows and this squared norm lies within rounding of the span of
-/// those before it, given the `diagonal` that its reflector leaves.
-template <class R>
-COVEY_DEVICE auto is_dependent(R diagonal, R norm2, int rows) {
-  const R tolerance = 8 * static_cast<R>(rows) * Format<R>::epsilon;
-  return diagonal * diagonal <= tolerance * tolerance * norm2;
-}
-
 }  // namespace covey::kernels

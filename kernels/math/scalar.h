@@ -76,6 +76,15 @@ COVEY_DEVICE T conj(T x) {
   return from_parts<T>(real(x), -imag(x));
 }
 
+template <class T>
+COVEY_DEVICE auto is_zero(T x) {
+  if constexpr (is_complex<T>) {
+    return x.re == 0 && x.im == 0;
+  } else {
+    return x == 0;
+  }
+}
+
 /// `?:`, in a form that a vector of lanes can have too.
 template <std::floating_point R>
 COVEY_DEVICE R select(bool holds, R x, R otherwise) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "kernels/math/portable.h"
 #include "kernels/math/scalar.h"
@@ -16,6 +17,9 @@ template <>
 struct Format<float> {
   static constexpr float epsilon = 0x1p-23F;
   static constexpr float least_normal = 0x1p-126F;
+  static constexpr float greatest = std::numeric_limits<float>::max();
+  static constexpr float infinity = std::numeric_limits<float>::infinity();
+  static constexpr int digits = std::numeric_limits<float>::digits;
   static constexpr int bias = 127;
   static constexpr int exponent_shift = 23;  // Within the leading 32 bits.
   /// Sums of many squares of numbers up to 2^headroom, and their reciprocals, are normal.
@@ -28,6 +32,9 @@ template <>
 struct Format<double> {
   static constexpr double epsilon = 0x1p-52;
   static constexpr double least_normal = 0x1p-1022;
+  static constexpr double greatest = std::numeric_limits<double>::max();
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr int digits = std::numeric_limits<double>::digits;
   static constexpr int bias = 1023;
   static constexpr int exponent_shift = 20;
   static constexpr int headroom = 400;

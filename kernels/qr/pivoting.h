@@ -45,13 +45,6 @@ struct Pivots {
   std::int32_t* order;
 };
 
-template <class V>
-COVEY_DEVICE void exchange(V& a, V& b) {
-  const V kept = a;
-  a = b;
-  b = kept;
-}
-
 /// One warp moves the column with the largest norm below row k to place k.
 template <Group W, class T>
 COVEY_DEVICE void bring_pivot(W warp, Tile<T> a, int k, Scaling<Real<T>>* scalings,

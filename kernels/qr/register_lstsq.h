@@ -14,6 +14,7 @@
 #include "kernels/group/staging.h"
 #include "kernels/qr/in_registers.h"
 #include "kernels/qr/outcome.h"
+#include "kernels/qr/register_triangle.h"
 
 namespace covey::kernels {
 
@@ -21,13 +22,7 @@ template <class T, class Shape>
 struct RegisterLstsq {
   using R = Real<T>;
   using Part = Fragment<T, Shape>;
-
-  /// What the back substitution needs to know of a column of [A b].
-  struct Note {
-    Magnitude size;  ///< Before scaling; the others are after.
-    R norm2;
-    R diagonal;
-  };
+  using Note = ColumnNote<R>;
 
   static constexpr int notes_offset = (Shape::columns + 1) * Part::leading;
   static constexpr int notes_size = ceil_div((Shape::columns + 1) * sizeof(Note), sizeof(T));
@@ -104,63 +99,25 @@ struct RegisterLstsq {
 
   template <Group W>
   COVEY_DEVICE void finish(W warp, const Stage& stage, Steps steps, const Note* notes) const {
-    constexpr int slots = ceil_div(Shape::columns, solvers);
-    const int lane = warp.rank() % solvers;
-    const auto for_each_own = [&](auto visit) {
-      COVEY_UNROLL
-      for (int slot = 0; slot < slots; ++slot) {
-        if (const int i = slot * solvers + lane; steps.begin <= i && i < steps.end) visit(slot, i);
-      }
-    };
     const T* const y = stage.tile() + steps.end * Part::leading;
     const auto scaling_of_b = column_scaling<R>(notes[steps.end].size);
     const R residual = norm_from(warp, y, steps.end) * scaling_of_b.inverse();
-    Extremes<R> extremes{notes[steps.end].size, magnitude(residual)};
-
-    T x[slots]{};
-    R inverses[slots]{};
-    for_each_own([&](int slot, int i) {
-      x[slot] = y[i];
-      inverses[slot] = reciprocal(notes[i].diagonal);
-    });
-    substitute_back(warp, stage.tile(), inverses, x);
-    for_each_own([&](int slot, int i) {
-      const Note note = notes[i];
-      x[slot] =
-          times_power_of_two(x[slot], column_scaling<R>(note.size).shift() - scaling_of_b.shift());
-      extremes.of_input = max(extremes.of_input, note.size);
-      extremes.of_output = max(extremes.of_output, magnitude(x[slot]));
-      extremes.deficient |=
-          is_dependent(note.diagonal, note.norm2, static_cast<int>(problem.a.rows));
+    RegisterTriangle<W, T, Shape> r(warp, stage.tile(), steps, notes);
+    Extremes<R> extremes{notes[steps.end].size, magnitude(residual), r.solve(y)};
+    r.for_each_entry([&](int i, T& x) {
+      x = times_power_of_two(x, column_scaling<R>(notes[i].size).shift() - scaling_of_b.shift());
+      extremes.of_input = max(extremes.of_input, notes[i].size);
+      extremes.of_output = max(extremes.of_output, magnitude(x));
     });
 
     const Status status = extremes.status(warp, solvers);
     if (!stage.in_batch()) return;
-    for_each_own([&](int slot, int i) {
-      problem.x(stage.matrix(), i - steps.begin) =
-          status == Status::ok ? x[slot] : not_a_number<T>();
+    r.for_each_entry([&](int i, T x) {
+      problem.x(stage.matrix(), i - steps.begin) = status == Status::ok ? x : not_a_number<T>();
     });
-    if (lane > 0) return;
+    if (warp.rank() % solvers > 0) return;
     problem.residual_norms(stage.matrix()) = status == Status::ok ? residual : not_a_number<R>();
     problem.status(stage.matrix()) = status;
-  }
-
-  /// x = R^-1 x, a column of R at a time. The padding has zeros for `inverses`, and adds nothing.
-  template <Group W, int Slots>
-  COVEY_DEVICE static void substitute_back(W warp, const T* r, const R (&inverses)[Slots],
-                                           T (&x)[Slots]) {
-    const int lane = warp.rank() % solvers;
-    COVEY_UNROLL
-    for (int k = Shape::columns - 1; k > 0; --k) {
-      const T solved = warp.broadcast(solvers, x[k / solvers] * inverses[k / solvers], k % solvers);
-      COVEY_UNROLL
-      for (int slot = 0; slot * solvers < k; ++slot) {
-        if (const int i = slot * solvers + lane; i < k)
-          x[slot] = add_product(x[slot], r[k * Part::leading + i], -solved);
-      }
-    }
-    COVEY_UNROLL
-    for (int slot = 0; slot < Slots; ++slot) x[slot] = x[slot] * inverses[slot];
   }
 
   /// Of a column's entries from row `top` down.

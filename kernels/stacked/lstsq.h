@@ -79,10 +79,9 @@ struct LstsqJob {
       if (in_batch) store(crew, Stack<T>{panel + offset, scratch.leading}, x);
     }
 
-    extremes.deficient |= has_dependent_column(crew, 1, f, f.tails.rows, f.tails.columns) ||
-                          (f.tails.rows < f.tails.columns && ridge_root == 0);
+    crew.sync();  // The solutions are stored before the panel is reused, or NaN overwrites them.
+    extremes.deficient = is_rank_deficient(crew, f, f.tails.columns, panel);
     const Status status = extremes.status(crew, crew.size());
-    crew.sync();  // The solutions are stored before other threads overwrite them with NaN.
     if (!in_batch) return;
     if (crew.rank() == 0) problem.status(matrix) = status;
     if (status == Status::ok) return;
@@ -109,7 +108,6 @@ struct LstsqJob {
     }
     // What is left below includes the ridge's share. Going back separates that from Ax - b.
     if (wide || (tall && problem.has_ridge())) b.apply_q(wide);
-    if (wide) extremes.deficient |= b.rests_on_noise(ridge_root);
 
     const R residual =
         problem.form == Form::gram ? 0 : b.norm(wide ? b.top() : b.bottom(), wide ? ridge_root : 1);

@@ -43,8 +43,7 @@ class RightHandSide {
     int largest = -4 * Format<R>::bias;
     for_each_own(given, [&](int i, T& x) {
       size = max(size, magnitude(x));
-      if (real(x) != 0 || imag(x) != 0)
-        largest = max(largest, exponent<R>(magnitude(x)) + row_shift(given, i));
+      if (!is_zero(x)) largest = max(largest, exponent<R>(magnitude(x)) + row_shift(given, i));
     });
     shift_ = Format<R>::headroom - group_.warp().reduce(team_.width, largest, Max{});
     for_each_own(given, [&](int i, T& x) {
@@ -70,26 +69,6 @@ class RightHandSide {
     const Scaling<R> scaling(magnitude(weight));
     return std::ldexp(weight * scaling.factor() * std::sqrt(team_sum(group_, team_.width, sum)),
                       -shift_ - scaling.shift());
-  }
-
-  /// Whether a minimum-norm solution rests on the top's rounding errors. Where a row's ridge is
-  /// lost in those, its entry of the top is noise, of about eps times the condition number times x.
-  /// If that outweighs x, A is singular though no diagonal entry showed it, and Ax is far from b.
-  COVEY_DEVICE bool rests_on_noise(R ridge_root) const {
-    Magnitude noise = 0;
-    Magnitude rest = 0;
-    for_each_own(top(), [&](int i, T& z) {
-      const bool is_lost =
-          is_dependent(ridge_root * f_.scalings[i].factor(), abs2(f_.diagonal(i)), f_.tails.rows);
-      noise = max(noise, is_lost ? magnitude(z) : 0);
-      rest = max(rest, is_lost ? 0 : magnitude(z));
-    });
-    for_each_own(bottom(), [&](int, T& x) { rest = max(rest, magnitude(x)); });
-    const auto size = [&](Magnitude own) {
-      return exponent<R>(group_.warp().reduce(team_.width, own, Max{}));
-    };
-    const int of_noise = size(noise);
-    return of_noise > size(rest) + 2;
   }
 
   /// Gives back the headroom that a solve with R has taken from the top.

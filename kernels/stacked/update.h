@@ -36,6 +36,12 @@ struct UpdateJob {
 
   template <Home Where, Group G>
   COVEY_DEVICE void start(Crew<G> crew) const {
+    if (problem.weight == 0) {
+      const int n = f.tails.columns;
+      COVEY_UNROLL_BY(1)
+      for (int k = crew.rank(); k < n * (n + 1) / 2; k += crew.size()) f.triangle[k] = 0;
+      return;
+    }
     for_each_of_r(
         crew, [&](const T& global, int i, int j) { fetch_entry<Where>(crew, f(i, j), global); });
   }
@@ -45,7 +51,9 @@ struct UpdateJob {
   template <Home Where, Group G>
   COVEY_DEVICE void finish(Crew<G> crew, Magnitude largest) const {
     Extremes<R> extremes{.of_input = largest};
+    bool has_faded = false;
     for (int j = crew.rank(); j < f.tails.columns; j += crew.size()) {
+      has_faded |= is_subnormal(f.diagonal(j), j);
       Magnitude size = magnitude(f.diagonal(j));
       COVEY_UNROLL_BY(4)
       for (int i = 0; i < j; ++i) size = max(size, magnitude(f(i, j)));
@@ -53,6 +61,7 @@ struct UpdateJob {
                                                              f.scalings[j].inverse()));
     }
     const Status status = extremes.status(crew, crew.size());
+    if (crew.any_in_step(has_faded) && problem.fades()) clear_faded_rows(crew);
     if (!in_batch) return;
     if (crew.rank() == 0) problem.status(matrix) = status;
     if (status != Status::ok) return;
@@ -60,6 +69,28 @@ struct UpdateJob {
       global = (i == j ? T{f.diagonal(j)} : f(i, j)) *
                std::copysign(f.scalings[j].inverse(), f.diagonal(i));
     });
+  }
+
+  /// At the caller's scale, for an entry of column j.
+  template <class Entry>
+  COVEY_DEVICE bool is_subnormal(Entry entry, int j) const {
+    return magnitude(entry * f.scalings[j].inverse()) < magnitude(Format<R>::least_normal);
+  }
+
+  /// See `UpdateProblem::fades`.
+  template <Group G>
+  COVEY_DEVICE void clear_faded_rows(Crew<G> crew) const {
+    crew.sync();  // The columns have been measured before other threads clear entries of them.
+    COVEY_UNROLL_BY(1)
+    for (int i = crew.rank(); i < f.tails.columns; i += crew.size()) {
+      if (!is_subnormal(f.diagonal(i), i)) continue;
+      f.reflectors[i].beta = std::copysign(R{0}, f.diagonal(i));
+      COVEY_UNROLL_BY(1)
+      for (int j = i + 1; j < f.tails.columns; ++j) {
+        if (is_subnormal(f(i, j), j)) f(i, j) = 0;
+      }
+    }
+    crew.sync();  // The rows are cleared before other threads store them.
   }
 
   template <Group G, class Visit>

@@ -19,7 +19,8 @@ struct Comparison {
   /// How far the answer is from solving the problem, and its vectors from orthonormal.
   Worst residual;
   /// How far it is from Eigen's, up to sign and phase. This allows for the problem's condition, so
-  /// what the matrix leaves open is not compared. It is infinite where the statuses differ.
+  /// what the matrix leaves open is not compared. It is infinite where the statuses differ,
+  /// unless the rank rule allows both.
   Worst disagreement;
   /// The matrices whose status is not `ok`. Their numbers count towards neither ratio.
   std::int64_t flagged = 0;

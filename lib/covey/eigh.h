@@ -68,7 +68,7 @@ struct EighOptions {
   /// First add loading * trace(B) / n to B's diagonal.
   double loading = 0;
   /// The entry of each eigenvector to make real and positive. By default, or where that entry
-  /// is zero to within rounding, it is the one of largest magnitude.
+  /// is zero to within rounding, it is the first within 10 dB of the largest.
   std::optional<int> phase_reference{};
 };
 
@@ -78,6 +78,7 @@ namespace detail {
 template <class T>
 EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>> eigenvalues,
                             View<Status> status, const EighOptions<T>& options) {
+  const DefaultFloatEnvironment environment;
   const Argument matrix{"a", a};
   require_within_limits(function, matrix, max_columns, max_columns);
   require_square(function, matrix);

@@ -23,6 +23,8 @@ enum class Kernel : std::uint8_t {
 /// can reach. CUDA itself may wait while it loads a kernel, so make each call once before the first
 /// deadline.
 struct Cuda {
+  /// Null is the legacy default stream, also in a program built with `--default-stream per-thread`.
+  /// Pass `cudaStreamPerThread` for the thread's own.
   CUstream_st* stream = nullptr;
   /// Scratch memory on the GPU, sized by `workspace_bytes`. It may hold anything. Calls that
   /// can run at the same time must not share it.
@@ -84,8 +86,9 @@ struct DryRun {
 }  // namespace detail
 
 /// The workspace that `executor` needs for all the calls that `calls` makes, one after another.
-/// `calls` is run once, so it should hold nothing but covey's calls. It is given a stand-in
-/// executor that reads only shapes, so the views may be of null:
+/// It serves the same calls on any smaller batch too. `calls` is run once, so it should hold
+/// nothing but covey's calls. It is given a stand-in executor that reads only shapes, so the views
+/// may be of null:
 ///
 ///     auto frame = [&](const auto& on) { covey::qr_r(on, a, r, status); };
 ///     covey::DeviceBuffer<std::byte> scratch(covey::workspace_bytes(covey::Cuda{}, frame));

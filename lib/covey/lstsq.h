@@ -1,9 +1,9 @@
 // Least squares and the Gram solve, through QR and never through A^H A.
 //
 // A is m x n, with m at most 4,096 and n at most 256, and there may be any number of right-hand
-// sides. A matrix's status is `ok`, `non_finite`, `overflow` or `rank_deficient`. It is the last
-// when some |r_kk| <= 8 m eps |column k|, where the columns include the ridge. For the
-// minimum-norm solution, read rows for columns and n for m.
+// sides. A matrix's status is `ok`, `non_finite`, `overflow` or `rank_deficient`. Exactly dependent
+// columns always give the last, and a condition number below 0.002 / eps never does. That is with
+// the ridge included, and unit columns. For the minimum-norm solution, read rows for columns.
 #pragma once
 
 #include <cmath>
@@ -34,6 +34,7 @@ template <class T>
 LstsqProblem<T> lstsq_problem(const char* function, LstsqForm form, View<const T> a,
                               View<const T> b, View<T> x, View<Status> status,
                               const LstsqOptions<T>& options) {
+  const DefaultFloatEnvironment environment;
   const Argument matrix{"a", a};
   require_within_limits(function, matrix, max_rows, max_columns);
   require_within_limits(function, {"b", b}, max_rows, std::numeric_limits<std::int64_t>::max());

@@ -18,18 +18,17 @@ namespace covey {
 
 template <class T>
 struct PowerOptions {
-  /// Stop when |Av - lambda v| <= tolerance * |A|_F. The default is 16 sqrt(n) eps. With 0, run
-  /// exactly `max_iterations` steps and report `ok`.
+  /// The most that |Av - lambda v| / |A|_F, and lambda's relative change, may be. The default is
+  /// 16 sqrt(n) eps. With 0, run exactly `max_iterations` steps and report `ok`.
   std::optional<double> tolerance{};
   int max_iterations = 1000;
   /// A vector per matrix to start from, of any length; it may be the `eigenvectors` view itself.
-  /// One that is zero or not finite gives way to the default. One that is all but orthogonal to
-  /// the dominant eigenvector can converge to another pair.
+  /// One that is zero or not finite gives way to the default.
   std::optional<View<const T>> start{};
   /// Iterate on A - shift * I, to find the eigenvalue of A that is furthest from `shift`.
   T shift{};
   /// The entry of each eigenvector to make real and positive. By default, or where that entry
-  /// is zero, it is the one of largest magnitude.
+  /// is zero, it is the first within 10 dB of the largest.
   std::optional<int> phase_reference{};
   /// Receives the steps that each matrix took: at least 1, or 0 where its outputs are NaN.
   std::optional<View<std::int32_t>> iterations{};
@@ -63,7 +62,7 @@ R power_tolerance(std::optional<double> asked, std::int64_t n) {
 }  // namespace detail
 
 /// Writes one eigenvalue per matrix, with its sign or phase, and its eigenvector, of unit length.
-/// `ok` certifies that the pair is exact for a matrix within tolerance * |A|_F of A. Where the
+/// `ok` means the dominant eigenvalue, accurate relative to its own size, from any start. Where the
 /// steps run out, as when two different eigenvalues tie in magnitude, the status is `not_converged`
 /// and the outputs hold the last estimate.
 template <class Executor, detail::Scalar T>
@@ -72,6 +71,7 @@ void power_iteration(const Executor& executor, detail::Input<T> a, View<T> eigen
                      const std::type_identity_t<PowerOptions<T>>& options = {}) {
   using R = Real<T>;
   constexpr const char* function = "power_iteration";
+  const detail::DefaultFloatEnvironment environment;
   const detail::Argument matrix{"a", a};
   detail::require_within_limits(function, matrix, detail::max_rows, detail::max_rows);
   detail::require_square(function, matrix);

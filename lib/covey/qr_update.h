@@ -18,12 +18,16 @@ struct QrUpdateOptions {
 /// diagonal is real and not negative. R may start as zeros. What lies below its diagonal is neither
 /// read nor written. For a covariance sum(s s^H), the rows are the conjugated snapshots s^H.
 ///
+/// With `forget` of 0, R is not read. With `forget` below 1, a row whose diagonal entry has become
+/// subnormal loses its subnormal entries, so that long silence leaves zeros and no false fit.
+///
 /// A matrix that is flagged, as `non_finite` or `overflow`, keeps its R as it was.
 template <class Executor, detail::Scalar T>
 void qr_update(const Executor& executor, detail::Input<T> rows, View<T> r, View<Status> status,
                const QrUpdateOptions& options = {}) {
   using R = Real<T>;
   constexpr const char* function = "qr_update";
+  const detail::DefaultFloatEnvironment environment;
   const detail::Argument given{"rows", rows};
   detail::require_within_limits(function, given, detail::max_rows, detail::max_columns);
   detail::require_shape(function, {"r", r}, detail::Shape{rows.batch, rows.columns, rows.columns},

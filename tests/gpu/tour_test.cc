@@ -5,6 +5,7 @@
 
 #include "covey/covey.h"
 #include "tests/support/eigh_calls.h"
+#include "tests/support/graded.h"
 #include "tests/support/hard_spectra.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
@@ -67,6 +68,11 @@ TEST_EVERY_SCALAR("tour: least squares") {
     const auto a = well_conditioned<T>(count_for(shape.rows), shape.rows, shape.columns);
     for (const double ridge : {0, 2})
       check_against_reference(a, noise<T>(a.count(), shape.rows, 1), {.ridge = ridge});
+    const auto twice = Batch(a).assign([&](auto b, auto i, auto j) { return a(b, i, j & -2); });
+    for (const int k : {1, 2}) {
+      CHECK(solved(target(), twice, noise<T>(a.count(), shape.rows, k))
+                .status.all_are(Status::rank_deficient));
+    }
   }
   const auto large = well_conditioned<T>(1, orders().back(), orders().back() - 5);
   check_against_reference(large, noise<T>(1, large.rows(), 1));
@@ -96,6 +102,7 @@ TEST_EVERY_SCALAR("tour: power iteration") {
     const PowerOptions<T> two_steps{.tolerance = eps<T>, .max_iterations = 2};
     CHECK(difference(dominant(target(), a, two_steps).vectors,
                      dominant(reference, a, two_steps).vectors) < power_limit * n);
+    if (n <= 35) check_eigenpairs(identity<T>(1, n, n), dominant(target(), identity<T>(1, n, n)));
   }
 }
 
@@ -109,6 +116,11 @@ TEST_EVERY_SCALAR("tour: eigh") {
     if (n > 35) continue;
     const auto b = positive_definite<T>(a.count(), n);
     check_pencil(a, b, spectrum(target(), a, {{.select = largest(2)}, b}));
+    auto graded = with_gains(correlated<T>(a.count(), n), 10);
+    graded.assign(
+        [&](auto k, auto i, auto j) { return k % 2 == 1 ? a(k, i, j) : graded(k, i, j); });
+    check_spectrum(graded, spectrum(target(), graded));
+    if (n <= 11) check_pencil(graded, b, spectrum(target(), graded, {.b = b}));
   }
   for (const int n : {9, 35}) {
     const auto clusters = hard_spectra<T>(n).select({2, 3, 6});

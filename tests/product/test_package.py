@@ -64,7 +64,7 @@ def test_only_coveys_own_interface_is_exported(run, package):
 def test_the_library_needs_no_driver_and_nothing_from_where_it_was_built(run, package):
     dynamic = run("readelf", "--dynamic", package / "lib/libcovey.so")
     needed = set(re.findall(r"NEEDED.*\[(?:lib)?([\w+]+)", dynamic))
-    assert needed <= {"c", "dl", "gcc_s", "gomp", "ld", "m", "pthread", "rt", "stdc++"}
+    assert needed <= {"c", "dl", "gcc_s", "ld", "m", "pthread", "rt", "stdc++"}
     assert "PATH" not in dynamic
 
 

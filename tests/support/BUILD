@@ -35,12 +35,17 @@ cuda_host_library(
 # Each test program adds its own build of the host threads' kernels, and of the CPU's.
 cc_library(
     name = "support",
-    srcs = ["main.cc"],
+    srcs = [
+        "main.cc",
+        "oracles.cc",
+    ],
     hdrs = [
         "eigh_calls.h",
+        "graded.h",
         "guest.h",
         "hard_spectra.h",
         "host_launch.h",
+        "oracles.h",
         "power_calls.h",
         "qr_calls.h",
         "random_cases.h",

@@ -141,18 +141,21 @@ double difference(const Batch<T>& found, const Batch<T>& expected) {
   return error / size / eps<T>;
 }
 
-/// Each column has an entry of the largest magnitude that is real and positive.
+/// In each column, the first entry within 10 dB of the largest is real and positive. One that is
+/// within rounding of that level may count or not.
 template <class T>
 bool have_standard_phase(const Batch<T>& vectors) {
   return Batch<T>(vectors.count(), 1, vectors.columns()).all([&](auto b, auto, auto j) {
     double largest = 0;
-    double largest_positive = 0;
+    for (std::int64_t i = 0; i < vectors.rows(); ++i)
+      largest = std::max(largest, std::abs(Wide(vectors(b, i, j))));
     for (std::int64_t i = 0; i < vectors.rows(); ++i) {
       const Wide x = vectors(b, i, j);
-      largest = std::max(largest, std::abs(x));
-      if (x.imag() == 0) largest_positive = std::max(largest_positive, x.real());
+      const double over_level = std::abs(x) / largest * std::sqrt(10) - 1;
+      if (over_level > -8 * eps<T> && x.imag() == 0 && x.real() > 0) return true;
+      if (over_level > 8 * eps<T>) return false;
     }
-    return largest_positive > largest * (1 - 8 * eps<T>);
+    return false;
   });
 }
 

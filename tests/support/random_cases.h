@@ -14,20 +14,10 @@
 
 #include "tests/support/batch.h"
 #include "tests/support/matrices.h"
+#include "tests/support/oracles.h"
 #include "tests/support/target.h"
 
 namespace covey::testing {
-
-using Long = long double;
-using Exact = Eigen::Matrix<std::complex<Long>, Eigen::Dynamic, Eigen::Dynamic>;
-using Sizes = Eigen::Matrix<Long, Eigen::Dynamic, 1>;
-
-template <class T>
-Exact exact(const Batch<T>& batch, std::int64_t b) {
-  return Exact::NullaryExpr(batch.rows(), batch.columns(), [&](Eigen::Index i, Eigen::Index j) {
-    return std::complex<Long>(std::real(batch(b, i, j)), std::imag(batch(b, i, j)));
-  });
-}
 
 inline std::int64_t from_environment(const char* name, std::int64_t otherwise) {
   const char* const text = std::getenv(name);

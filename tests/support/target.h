@@ -52,6 +52,19 @@ inline constexpr Target reference{"reference", Machine::reference};
 /// The target on which the suites are being run.
 const Target& target();
 
+/// Calls `test(on)` with the target. One that runs the block tier in shared memory is then also
+/// given as <covey/device.cuh>, for a warp and for a block.
+template <class Test>
+void for_each_caller(const Test& test) {
+  Target on = target();
+  test(on);
+  if (on.kernel != Kernel::block || on.shared_bytes) return;
+  for (const int threads : {32, 96}) {
+    on.guest_threads = threads;
+    test(on);
+  }
+}
+
 template <class Problem>
 void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
 #ifdef COVEY_WITH_CUDA

@@ -50,7 +50,7 @@ struct Scratch {
 
 template <class T>
 struct PowerOptions {
-  /// Stop when |Av - lambda v| <= tolerance * |A|_F. If it is negative, 16 sqrt(n) eps is used.
+  /// As for covey::power_iteration. If it is negative, 16 sqrt(n) eps is used.
   Real<T> tolerance = -1;
   int max_iterations = 1000;
   const T* start = nullptr;  ///< It may be the eigenvector's own array.

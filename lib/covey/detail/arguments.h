@@ -9,6 +9,7 @@
 #include <sstream>
 #include <type_traits>
 
+#include "covey/detail/float_environment.h"
 #include "covey/error.h"
 #include "covey/executor.h"
 #include "covey/view.h"
@@ -69,7 +70,7 @@ int checked_phase_reference(const char* function, std::optional<int> asked, std:
 void require_shape(const char* function, const Argument& argument, const Shape& needed,
                    const Argument& a);
 
-/// Refuses null pointers, and an output that plainly overlaps itself or another argument.
+/// Refuses null pointers, and an output that overlaps itself or another argument.
 /// Layouts that interleave without sharing an element are fine.
 void require_sound_memory(const char* function, std::span<const Argument> arguments);
 
@@ -84,6 +85,7 @@ bool identical(const Argument& a, const Argument& b);
 /// Hands a problem whose shapes have been checked to the executor's back end.
 template <class Executor, class Problem>
 void submit(const Executor& executor, const Problem& problem) {
+  const DefaultFloatEnvironment environment;
   require_sound_memory(problem.function, problem.arguments());
   run(executor, problem);
 }

@@ -46,9 +46,10 @@ COVEY_HOST_DEVICE double default_tolerance(std::int64_t n) {
 
 /// Entry `i` of the start vector that every back end uses by default, in [0.25, 1.25). It is
 /// positive, so never orthogonal to the dominant eigenvector of a non-negative matrix, and
-/// irregular, so that no other structure is likely to be. The mixing is MurmurHash3's finaliser.
-COVEY_HOST_DEVICE constexpr float default_start(int i) {
-  std::uint32_t bits = static_cast<std::uint32_t>(i) + 1;
+/// irregular, so that no other structure is likely to be. Each `draw` gives another such vector.
+/// The mixing is MurmurHash3's finaliser.
+COVEY_HOST_DEVICE constexpr float default_start(int i, int draw = 0) {
+  auto bits = static_cast<std::uint32_t>(i + 1 + max_rows * draw);
   bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
   bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
   return 0.25F + static_cast<float>(bits >> 12) * 0x1p-20F;

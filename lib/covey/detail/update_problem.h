@@ -21,6 +21,11 @@ struct UpdateProblem {
   Real<T> weight;
   Real<T> weight_error;
 
+  /// Whether R dies away in silence. Once subnormal, its entries would stop shrinking one by one,
+  /// and leave a triangle of rounding errors that looks sound. So where a new diagonal entry is
+  /// subnormal, it and every other subnormal entry of its row become zero.
+  COVEY_HOST_DEVICE bool fades() const { return weight > 0 && (weight < 1 || weight_error < 0); }
+
   /// What is stacked under the triangle.
   COVEY_HOST_DEVICE View<const T> dense() const { return rows; }
 
