@@ -23,7 +23,7 @@ auto compare(const Executor& executor, const Input& a, std::string_view operatio
       if (operation == "power") return compare_power_iteration(on, given);
       return compare_eigh(on, given, upper ? Triangle::upper : Triangle::lower);
     };
-    const nb::gil_scoped_release unlocked;
+    const Interruptible unlocked;
     if (executor.route == Route::eigen) {
       found = compare_on(Reference{});
     } else {

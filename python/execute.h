@@ -9,6 +9,8 @@
 #include <type_traits>
 
 #include "covey/covey.h"
+#include "python/graphs.h"
+#include "python/signals.h"
 #include "python/views.h"
 
 namespace covey::python {
@@ -62,7 +64,7 @@ class Staged {
 template <class Call, class... Views>
 void execute(const Executor& chosen, const Call& call, const Views&... views) {
   if (chosen.route == Route::eigen || chosen.route == Route::cpu) {
-    const nb::gil_scoped_release unlocked;
+    const Interruptible unlocked;
     return chosen.route == Route::cpu ? call(Cpu{.threads = chosen.threads}, views...)
                                       : call(Reference{}, views...);
   }
@@ -71,6 +73,7 @@ void execute(const Executor& chosen, const Call& call, const Views&... views) {
   Cuda gpu{.stream = reinterpret_cast<CUstream_st*>(chosen.stream), .kernel = chosen.kernel};
   const std::size_t bytes = workspace_bytes(gpu, [&](const auto& on) { call(on, views...); });
   if (chosen.route == Route::cuda) {
+    release_for_destroyed_graphs();
     const auto scratch =
         bytes > 0 ? nb::cast<nb::ndarray<>>(chosen.allocate(bytes)) : nb::ndarray<>();
     if (bytes > 0) gpu.workspace = {static_cast<std::byte*>(scratch.data()), bytes};

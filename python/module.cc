@@ -7,6 +7,7 @@
 
 #include "covey/covey.h"
 #include "python/execute.h"
+#include "python/graphs.h"
 #include "python/operations.h"
 
 namespace covey::python {
@@ -29,6 +30,7 @@ void bind(nb::module_& module) {
   module.attr("version") = COVEY_VERSION;
   module.def("gpu_name", gpu_name);
   module.def("simd_name", simd_name);
+  module.def("keep_for_graph", keep_for_graph, nb::arg("stream"), nb::arg("kept"));
 
   nb::enum_<Route>(module, "Route")
       .value("eigen", Route::eigen)

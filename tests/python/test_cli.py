@@ -414,11 +414,14 @@ def test_a_disk_with_no_room_leaves_the_earlier_results(noise):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_ends_a_long_call_and_leaves_nothing(noise, number):
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+def test_an_interrupt_ends_a_long_call_and_leaves_nothing(noise, number, backend):
+    if backend == "cuda" and _core.gpu_name() is None:
+        pytest.skip("needs a GPU")
     np.save("a", noise((100, 16, 16)))
     arguments = ["power", "a.npy", "--tol=0", "--max-iterations=2000000000", "-o", "out"]
     with subprocess.Popen(
-        [*COMMAND, *arguments],
+        [*COMMAND, *arguments, "--backend", backend],
         stderr=subprocess.PIPE,
         # A job in the background would inherit an order to ignore it.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
@@ -428,7 +431,10 @@ def test_an_interrupt_ends_a_long_call_and_leaves_nothing(noise, number):
                 time.sleep(0.005)
             time.sleep(0.3)
             process.send_signal(number)
-            assert (process.wait(2), process.stderr.read()) == (130, b"covey: interrupted\n")
+            assert (process.wait(2 if backend == "cpu" else 10), process.stderr.read()) == (
+                130,
+                b"covey: interrupted\n",
+            )
         finally:
             process.kill()
     assert written() == {}

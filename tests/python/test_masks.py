@@ -1,5 +1,7 @@
 """Masked entries, whose numbers must never be solved as if they were data."""
 
+import sys
+
 import covey
 import numpy as np
 import pytest
@@ -23,7 +25,10 @@ every_argument = pytest.mark.parametrize(
 
 @pytest.fixture(params=["numpy", "torch", "jax.numpy", "dask.array"])
 def other(request):
-    return pytest.importorskip(request.param).asarray(np.diag([2.0, 1.0]))
+    library = pytest.importorskip(request.param)
+    # JAX would choose a GPU, whose arrays cannot follow a first argument on the host.
+    place = {"device": sys.modules["jax"].devices("cpu")[0]} if "jax" in request.param else {}
+    return library.asarray(np.diag([2.0, 1.0]), **place)
 
 
 class Variable:

@@ -1,5 +1,6 @@
 """The `covey` command."""
 
+import os
 import signal
 from collections.abc import Sequence
 
@@ -18,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0 if options.command(options) else 1
     except KeyboardInterrupt:
         complain("interrupted")
-        return 130
+        os._exit(130)  # An orderly exit would wait for the solver, and a kernel cannot be stopped.
     except ModuleNotFoundError as error:
         complain(f"this needs {error.name}; install it with: pip install 'covey[cli]'")
     except OSError as error:

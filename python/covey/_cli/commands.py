@@ -4,6 +4,9 @@ import contextlib
 import math
 from argparse import Namespace
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +23,7 @@ from covey._sites import site_for
 
 _MOST_NAMED = 20
 _RATIO_LIMIT = 30
+_SOLVER = ThreadPoolExecutor(1)
 
 
 class Flags:
@@ -89,7 +93,8 @@ def _solve_into(
             for name, example in examples.items()
         }
         for piece, arrays in batch.pieces(_bytes_each(examples)):
-            results = results_of(options, screened(options, batch, piece, arrays))
+            given = screened(options, batch, piece, arrays)
+            results = _awaited(partial(results_of, options, given))
             for name, result in results.items():
                 files[name][piece] = result
             flags.note(piece, np.asarray(results["status"]))
@@ -103,15 +108,16 @@ def check(options: Namespace) -> bool:
     worst: dict[str, list[tuple[float, tuple[int, ...]]]] = {"residual": [], "disagreement": []}
     for piece, given in batch.pieces(2 * _bytes_each(results_of(options, batch.nothing()))):
         (a,) = screened(options, batch, piece, given)
-        flags.note(piece, np.asarray(results_of(options, [a])["status"]))
-        found = site.run(
+        flags.note(piece, np.asarray(_awaited(partial(results_of, options, [a]))["status"]))
+        compare = partial(
+            site.run,
             _core.compare,
             len(piece),
             a.astype(batch.dtype, copy=False),
             operation=options.operation,
             upper=options.triangle == "upper",
         )
-        for ratios, (ratio, number) in zip(worst.values(), found, strict=True):
+        for ratios, (ratio, number) in zip(worst.values(), _awaited(compare), strict=True):
             local = tuple(map(int, np.unravel_index(number, a.shape[:-2])))
             ratios.append((math.inf if math.isnan(ratio) else ratio, index_in_batch(piece, local)))
 
@@ -140,6 +146,11 @@ def info(_: Namespace) -> bool:
     say(f"GPU:       {gpu}")
     say(f"SIMD:      {_core.simd_name()}")
     return True
+
+
+def _awaited[R](call: Callable[[], R]) -> R:
+    """Keeps the main thread free for signals, which it would not see while it waits for a GPU."""
+    return _SOLVER.submit(call).result()
 
 
 def _bytes_each(examples: dict[str, Array]) -> int:
