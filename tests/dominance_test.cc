@@ -117,6 +117,15 @@ TEST_EVERY_SCALAR(
   }
 }
 
+TEST_EVERY_SCALAR("dominance: an entry that underflows beside the largest is not left out") {
+  const double unit = std::ldexp(1.0, Limits<T>::max_exponent * 3 / 4);
+  const double size = std::sqrt(std::sqrt(unit));
+  const auto a = from_rows<T>({{size, unit * size}, {2 / unit * size, 0}});
+  const Dominant<T> found = dominant(target(), a, {.max_iterations = target().effort(1000, 60)});
+  CHECK((found.status(0) == Status::not_converged ||
+         std::abs(Wide(found.values(0)) / size - 2.0) < 100 * eps<T>));
+}
+
 TEST_EVERY_SCALAR("dominance: a matrix far from normal is solved to what rounding allows") {
   // A rotation of [1 30; 0 0.5], whose dominant eigenvalue has a condition number of 60.
   const double c = std::cos(1.0);

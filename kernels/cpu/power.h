@@ -49,8 +49,11 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     Estimate estimate = stays_in_cache()
                             ? iterate<false>(pack, rule, spectral_shift, is_beyond_range(size))
                             : iterate<true>(pack, rule, spectral_shift, is_beyond_range(size));
-    if (const Mask is_doubtful = is_zero(estimate.value) && size > 0; simd::any(is_doubtful))
-      estimate.done = estimate.done && !(is_doubtful && has_lost_entry(pack, two_to(shift)));
+    if (const Mask is_doubtful = is_far_below_entries(estimate.value, spectral_shift) && size > 0;
+        problem_.tolerance > 0 && simd::any(is_doubtful)) {
+      estimate.done =
+          estimate.done && !(is_doubtful && has_lost_entry(pack, two_to(shift), estimate.value));
+    }
     const S value = estimate.value * two_to(-shift);
     fix_phase(x(), n_, problem_.phase_reference);
 
@@ -116,13 +119,13 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     }
   }
 
-  /// Whether the caller's matrix has an entry that is not zero, but too small to count beside its
-  /// largest. An eigenvalue of zero may then be an underflow.
-  COVEY_ROUTINE Mask has_lost_entry(const Pack<V, Span>& pack, const V& factor) const {
+  /// Overwrites the scaled matrix.
+  COVEY_ROUTINE Mask has_lost_entry(const Pack<V, Span>& pack, const V& factor,
+                                    const S& value) const {
     load(pack);
     V found = 0;
     for (const S& entry : std::span(a_.data, std::size_t{1} * chunks_ * n_))
-      found = select(is_zero(entry) || is_measurable(abs2(entry * factor)), found, 1);
+      found = select(is_lost(entry, factor, value), 1, found);
     return greatest<Span>(found) > 0;
   }
 

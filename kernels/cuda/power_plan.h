@@ -71,7 +71,7 @@ template <> struct PowerClasses<Complex<double>> : SizeClasses<
     Tiling<128,  128,       16,        16,          255>> {};
 // clang-format on
 
-template <class T, class Go>
+template <Stop When, class T, class Go>
 void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, const Go& go) {
   const auto n = static_cast<int>(problem.a.rows);
   const int width = std::clamp(static_cast<int>(std::bit_floor(n / 16U)), 1, warp_size);
@@ -86,17 +86,24 @@ void plan_block_tier(const detail::PowerProblem<T>& problem, const Card& card, c
     const unsigned lanes_per_row = threads / std::max(n - layout.resident_rows, 1);
     layout.streamed_width = std::clamp<int>(std::bit_floor(lanes_per_row), 1, sizeof(T));
   }
-  go_where_it_fits(BlockPower<T, Home::shared>{problem, layout},
-                   BlockPower<T, Home::workspace>{problem, layout}, card, threads, layout.bytes(),
-                   go);
+  go_where_it_fits(BlockPower<T, Home::shared, When>{problem, layout},
+                   BlockPower<T, Home::workspace, When>{problem, layout}, card, threads,
+                   layout.bytes(), go);
 }
 
 /// Calls `go(kernel, launch)` once.
 template <class T, class Go>
 void plan(const detail::PowerProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
-  if (allowed == Kernel::block ||
-      !PowerClasses<T>::template choose<RegisterPower>(problem, card, go)) {
-    plan_block_tier(problem, card, go);
+  const bool tries_registers = allowed != Kernel::block;
+  if (problem.tolerance > 0) {
+    if (tries_registers &&
+        PowerClasses<T>::template choose<RegisterPowerUntilSure>(problem, card, go))
+      return;
+    plan_block_tier<Stop::when_sure>(problem, card, go);
+  } else {
+    if (tries_registers && PowerClasses<T>::template choose<RegisterPower>(problem, card, go))
+      return;
+    plan_block_tier<Stop::at_count>(problem, card, go);
   }
 }
 

@@ -26,7 +26,11 @@ struct GuestPower {
 
     group.sync();  // The caller has done with the scratch before it is cleared.
     BlockSystem<G, T> system(group, layout, vectors, problem.a);
-    power_iteration(group, system, problem, 0, true);
+    if (problem.tolerance > 0) {
+      power_iteration<Stop::when_sure>(group, system, problem, 0, true);
+    } else {
+      power_iteration<Stop::at_count>(group, system, problem, 0, true);
+    }
     return shared_status(group, problem.status(0));
   }
 };

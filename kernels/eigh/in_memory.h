@@ -51,6 +51,7 @@ class BlockReduction {
 
  public:
   static constexpr int panel_rows = BlockEighLayout<T>::panel_rows;
+  static constexpr bool is_small = false;
 
   COVEY_DEVICE BlockReduction(G group, const BlockEighLayout<T>& layout, T* memory, T* matrix)
       : group_(group),

@@ -50,6 +50,7 @@ class RegisterReduction {
 
  public:
   static constexpr int panel_rows = Layout::panel_rows;
+  static constexpr bool is_small = Shape::lanes < warp_size;
 
   COVEY_DEVICE RegisterReduction(Crew<G> crew, T* memory, int n)
       : crew_(crew), memory_(memory), n_(n), skip_(Shape::rows - n), a_(crew.rank()) {}

@@ -21,6 +21,12 @@
 #include "kernels/eigh/results.h"
 #include "kernels/group/crew.h"
 
+#ifdef __CUDACC__
+#define COVEY_DEVICE_CALL __device__ __noinline__
+#else
+#define COVEY_DEVICE_CALL inline
+#endif
+
 namespace covey::kernels {
 
 /// Returns at least the `count` eigenvalues ranked from `first` on, each to one thread, and writes
@@ -67,6 +73,15 @@ COVEY_DEVICE bool solve_graded(Crew<G> crew, Tile<T> a, const Tridiagonal<Real<T
   return solves;
 }
 
+/// The same as a real call, which keeps the rare path out of a large kernel's register allocation.
+/// In a small kernel the call's own cost is the greater: both measured on an H100.
+template <Group G, class T>
+COVEY_DEVICE_CALL bool call_solve_graded(Crew<G> crew, Tile<T> a, Tridiagonal<Real<T>> spare,
+                                         Pencil<G, T> pencil, const detail::EighProblem<T>& problem,
+                                         std::int64_t matrix, bool wanted) {
+  return solve_graded(crew, a, spare, pencil, problem, matrix, wanted);
+}
+
 /// Solves one matrix and, if it is `in_batch`, writes its eigenvalues and status. Returns the tile
 /// of the eigenvectors that the caller has yet to store: all of them, or none. The caller has a
 /// barrier before, and needs one after.
@@ -89,8 +104,12 @@ COVEY_DEVICE Tile<T> solve_hermitian(Crew<G> crew, Reduction& reduction, Tile<T>
       has_wide_diagonal(crew, a.rows, [&](int i) { return a.diagonal(i); }) && in_batch &&
       status == Status::ok;
   if (!crew.warp().all(!may_be_graded)) [[unlikely]] {
-    is_solved =
-        solve_graded(crew, a, reduction.tridiagonal(), pencil, problem, matrix, may_be_graded);
+    const Tridiagonal<R> spare = reduction.tridiagonal();
+    if constexpr (Reduction::is_small) {
+      is_solved = solve_graded(crew, a, spare, pencil, problem, matrix, may_be_graded);
+    } else {
+      is_solved = call_solve_graded(crew, a, spare, pencil, problem, matrix, may_be_graded);
+    }
     if (crew.warp().all(is_solved || !in_batch)) return {};
   }
 

@@ -6,13 +6,14 @@
 //
 // - The eigenvalue is plainly dominant. The squares of all eigenvalues add up to at most |A|_F^2,
 //   so there is no room for a larger one.
-// - It has settled, relative to its own size, and does so again at the same value after the vector
-//   has been disturbed. Each entry of the vector must be at rest too: in small units, a stronger
-//   pair can hide there for hundreds of steps, too faint for any norm to see.
+// - It has settled, relative to its own size, and does so again, at no lesser value, after the
+//   vector has been disturbed. Each entry of the vector must be at rest too: in small units, a
+//   stronger pair can hide there for hundreds of steps, too faint for any norm to see.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "covey/detail/power_problem.h"
 #include "kernels/math/roots.h"
@@ -31,6 +32,25 @@ inline constexpr int most_shift_exponent = Format<R>::headroom + 20;
 template <class R>
 COVEY_DEVICE auto is_measurable(R size2) {
   return size2 >= Format<R>::least_square / Format<R>::epsilon;
+}
+
+/// Whether an eigenvalue lies so far below the largest entry that the least ones may decide it.
+template <class T>
+COVEY_DEVICE auto is_far_below_entries(T value, T shift) {
+  using R = Real<T>;
+  const auto level =
+      power_of_two<std::remove_const_t<decltype(Format<R>::epsilon)>>(Format<R>::headroom - 8);
+  return max(abs2(value), abs2(value - shift)) < level * level;
+}
+
+/// Whether an entry of the caller's is too small, once scaled, to have had its effect on `value`.
+/// An eigenvalue of zero can also come from a product that is too small to follow.
+template <class T>
+COVEY_DEVICE auto is_lost(T entry, Real<T> factor, T value) {
+  const T scaled = entry * factor;
+  return !is_zero(entry) &&
+         (abs(real(scaled)) + abs(imag(scaled)) < Format<Real<T>>::least_normal ||
+          (is_zero(value) && !is_measurable(abs2(scaled))));
 }
 
 /// Entry i of the n that are added to a unit vector at a step. Their norm is about a half.
@@ -72,14 +92,14 @@ class StoppingRule {
     if (step % window != 0) return {is_plain, Mask(false)};
 
     const Mask has_settled = close_window(value, size2, residual2) && is_pair;
-    const Mask has_returned = abs2(value - candidate_) <= tolerance_ * size2;
+    const Mask has_returned = abs2(value - shift_) >= candidate2_;
     // An entry that long moves to no effect, and shrinks now and then, is rounding noise.
     const Mask hides_nothing = unrest_ == 0 || (unrest_ < window && idle_windows_ >= 32);
     const Mask accepts = is_plain || (has_settled && has_returned && hides_nothing);
     // With too few steps left to return, a disturbance would only spoil the last estimate.
-    const Mask disturbs =
-        has_settled && !has_returned && !is_plain && Mask(max_iterations_ - step >= 2 * window);
-    candidate_ = select(disturbs, value, candidate_);
+    const Mask disturbs = has_settled && !accepts && Mask(max_iterations_ - step >= 2 * window) &&
+                          (hides_nothing || candidate2_ == Format<R>::infinity);
+    candidate2_ = select(disturbs, abs2(value - shift_) * steady_share2(), candidate2_);
     least_error2_ = select(disturbs, R{Format<R>::infinity}, least_error2_);
     // The first window after a disturbance never counts, which gives a hidden pair time to grow.
     drift2_ = select(disturbs, R{Format<R>::infinity}, R{0});
@@ -99,6 +119,9 @@ class StoppingRule {
     return lead >= 2 * root(max(others2, R{Format<R>::least_square})).value * shift_size_;
   }
 
+  /// A squared size that keeps more than this share counts as not having fallen.
+  COVEY_DEVICE R steady_share2() const { return 1 - 2 * root(tolerance_).value; }
+
   /// A product can favour one entry over another by about |A|_F / (sqrt(n) |value|), and by nothing
   /// if A is normal. Returns the inverse square of that.
   COVEY_DEVICE R disfavour2_at(R size2) const {
@@ -113,7 +136,7 @@ class StoppingRule {
     const R faint2 = size2 * abs2(max(tolerance_, R{0x1p-20F}));
     const R least_shrinking2 = faint2 * disfavour2;
     const R least_other2 = faint2 * abs2(abs2(abs2(disfavour2)));
-    const R steady2 = abs2(value - shift_) * (1 - 2 * root(tolerance_).value);
+    const R steady2 = abs2(value - shift_) * steady_share2();
     return vectors.largest([&](T x, T z) {
       const Mask shrinks = abs2(add_product(z, -shift_, x)) < steady2 * abs2(x);
       const R least2 = select(shrinks, least_shrinking2, least_other2);
@@ -149,8 +172,9 @@ class StoppingRule {
   R drift2_ = 0;       ///< From that, at most.
   R unrest_ = 0;       ///< Summed over this window.
   R least_error2_ = Format<R>::infinity;
-  R idle_windows_ = 0;                   ///< Since the least error.
-  T candidate_{R{Format<R>::infinity}};  ///< The value before the last disturbance.
+  R idle_windows_ = 0;  ///< Since the least error.
+  /// Just below |value - shift|^2 before the last disturbance.
+  R candidate2_ = Format<R>::infinity;
 };
 
 }  // namespace covey::kernels

@@ -125,7 +125,7 @@ class BlockSystem {
   Real<T> factor_ = 1;
 };
 
-template <class T, Home Where>
+template <class T, Home Where, Stop When>
 struct BlockPower {
   static constexpr int registers = 64;
   static constexpr bool one_warp = false;
@@ -139,7 +139,7 @@ struct BlockPower {
     if constexpr (Where == Home::workspace) own.resident_rows = 0;
     for (std::int64_t matrix = place.block; matrix < problem.a.batch; matrix += place.blocks) {
       BlockSystem<G, T> system(group, own, memory_at<Where, T>(place), problem.a.slice(matrix, 1));
-      power_iteration(group, system, problem, matrix, true);
+      power_iteration<When>(group, system, problem, matrix, true);
       group.sync();  // Every warp has finished reading x before the next matrix clears it.
     }
   }

@@ -25,6 +25,9 @@
 
 namespace covey::kernels {
 
+/// Each way has kernels of its own, since the stopping rule takes registers from the whole kernel.
+enum class Stop : std::uint8_t { at_count, when_sure };
+
 /// The eigenvalue that goes with a system's x.
 template <class T>
 struct Estimate {
@@ -95,58 +98,74 @@ struct SystemVectors {
   COVEY_DEVICE bool any_matrix(bool holds) const { return !group.warp().all(!holds); }
 };
 
-/// Iterates from the system's x, and leaves the eigenvector there. The estimate is at the scale of
-/// the system's matrix. One that is `done` from the start only goes through the motions.
-template <Group G, class T, class System>
-COVEY_DEVICE Estimate<T> iterate(G group, System& system, const detail::PowerProblem<T>& problem,
-                                 T shift, bool done) {
+/// The Rayleigh quotient of a unit vector x whose image is z, and its squared residual.
+template <class T, class System>
+COVEY_DEVICE T rayleigh_quotient(const System& system, Real<T>& residual2) {
   using R = Real<T>;
-  const auto n = static_cast<int>(problem.a.rows);
-  const bool tests = problem.tolerance > 0;
-  // A fixed count has a loop of its own, which the stopping rule takes no registers from.
-  int step = 0;
+  const T value = system.template fold<T>(
+      [](T sum, int, T x, T z) { return add_product(sum, conj(x), z); }, Plus{});
+  residual2 = system.template fold<R>(
+      [&](R sum, int, T x, T z) { return add_abs2(sum, add_product(z, -value, x)); }, Plus{});
+  return value;
+}
+
+// The next two iterate from the system's x, and leave the eigenvector there. Their estimates are at
+// the scale of the system's matrix. One that is `done` only goes through the motions, with x
+// frozen.
+
+template <class T, class System>
+COVEY_DEVICE Estimate<T> iterate_for(System& system, int steps, T shift, bool done) {
   COVEY_UNROLL_BY(1)
-  for (; step < (tests ? 1 : problem.max_iterations); ++step) {
+  for (int step = 0;; ++step) {
     system.multiply();
+    if (step == steps) break;
     advance(system, shift, done);
   }
+  Real<T> residual2 = 0;
+  const T value = rayleigh_quotient<T>(system, residual2);
+  return {value, std::sqrt(residual2), steps, Status::ok};
+}
 
+template <Group G, class T, class System>
+COVEY_DEVICE Estimate<T> iterate_until_sure(G group, System& system,
+                                            const detail::PowerProblem<T>& problem, T shift,
+                                            bool done) {
+  using R = Real<T>;
+  const auto n = static_cast<int>(problem.a.rows);
   StoppingRule<T> rule(
       system.template fold_matrix<R>([](R sum, T a) { return add_abs2(sum, a); }, Plus{}), n,
       problem.tolerance, shift, problem.max_iterations);
   int iterations = 0;
-  // A matrix that is done goes through the motions until the rest of its warp is, with x frozen.
   COVEY_UNROLL_BY(1)
-  for (;; ++step) {
+  for (int step = 0;; ++step) {
     system.multiply();
-    const T value = system.template fold<T>(
-        [](T sum, int, T x, T z) { return add_product(sum, conj(x), z); }, Plus{});
-    const R residual2 = system.template fold<R>(
-        [&](R sum, int, T x, T z) { return add_abs2(sum, add_product(z, -value, x)); }, Plus{});
-    const auto verdict =
-        rule.judge(step, value, residual2, SystemVectors<G, R, System>{group, system});
-    if (!done) iterations = step;
-    done = done || verdict.accepts || !tests;
-    if (step == problem.max_iterations || group.warp().all(done))
-      return {value, std::sqrt(residual2), iterations, done ? Status::ok : Status::not_converged};
-
-    advance(system, shift, done);
-    if (const bool disturbs = verdict.disturbs && !done; !group.warp().all(!disturbs)) {
-      system.update(
-          [&](int i, T x, T) { return disturbs && i < n ? x + T(disturbance(i, n, step)) : x; });
-      normalise<T>(system, disturbs);
+    bool disturbs = false;
+    if (step > 0) {
+      R residual2 = 0;
+      const T value = rayleigh_quotient<T>(system, residual2);
+      const auto verdict =
+          rule.judge(step, value, residual2, SystemVectors<G, R, System>{group, system});
+      if (!done) iterations = step;
+      done = done || verdict.accepts;
+      if (step == problem.max_iterations || group.warp().all(done))
+        return {value, std::sqrt(residual2), iterations, done ? Status::ok : Status::not_converged};
+      disturbs = verdict.disturbs && !done;
     }
+    advance(system, shift, done);
+    if (group.warp().all(!disturbs)) continue;
+    system.update(
+        [&](int i, T x, T) { return disturbs && i < n ? x + T(disturbance(i, n, step)) : x; });
+    normalise<T>(system, disturbs);
   }
 }
 
-/// Whether the caller's matrix has an entry that is not zero, but too small to count beside its
-/// largest. An eigenvalue of zero may then be an underflow.
+/// Reads the caller's matrix `a` again, since the system's has lost what this looks for.
 template <class T, class System>
-COVEY_DEVICE bool has_lost_entry(const System& system, View<const T> a, Real<T> factor) {
+COVEY_DEVICE bool has_lost_entry(const System& system, View<const T> a, Real<T> factor, T value) {
   const auto add_row = [&](int found, int i, T, T) {
     COVEY_UNROLL_BY(1)
     for (int j = 0; i < a.rows && j < a.columns; ++j) {
-      if (!is_zero(a(0, i, j)) && !is_measurable(abs2(a(0, i, j) * factor))) found = 1;
+      if (is_lost(a(0, i, j), factor, value)) found = 1;
     }
     return found;
   };
@@ -154,7 +173,7 @@ COVEY_DEVICE bool has_lost_entry(const System& system, View<const T> a, Real<T> 
 }
 
 /// `a` is the caller's matrix, which the system holds, or empty if that is past the batch's end.
-template <Group G, class T, class System>
+template <Stop When, Group G, class T, class System>
 COVEY_DEVICE Estimate<T> find_pair(G group, System& system, const detail::PowerProblem<T>& problem,
                                    View<const T> a) {
   using R = Real<T>;
@@ -162,13 +181,19 @@ COVEY_DEVICE Estimate<T> find_pair(G group, System& system, const detail::PowerP
       [](Magnitude most, T entry) { return max(most, magnitude(entry)); }, Max{});
   const Scaling<R> scaling(size, Format<R>::headroom);
   system.scale_matrix(scaling.factor());
+  const T shift = scaled_shift(problem.shift, scaling.factor());
   prepare_start<T>(system, static_cast<int>(problem.a.rows));
-  Estimate<T> found = iterate(group, system, problem, scaled_shift(problem.shift, scaling.factor()),
-                              !is_finite<R>(size));
 
-  const bool is_doubtful = problem.tolerance > 0 && is_zero(found.value) && size != 0;
-  if (!group.warp().all(!is_doubtful) && has_lost_entry(system, a, scaling.factor()) && is_doubtful)
-    found.status = Status::not_converged;
+  Estimate<T> found{};
+  if constexpr (When == Stop::at_count) {
+    found = iterate_for(system, problem.max_iterations, shift, !is_finite<R>(size));
+  } else {
+    found = iterate_until_sure(group, system, problem, shift, !is_finite<R>(size));
+    const bool is_doubtful = is_far_below_entries(found.value, shift) && size != 0;
+    if (!group.warp().all(!is_doubtful) &&
+        has_lost_entry(system, a, scaling.factor(), found.value) && is_doubtful)
+      found.status = Status::not_converged;
+  }
   found.value = found.value * scaling.inverse();
   found.residual *= scaling.inverse();
   if (is_finite<R>(size) && is_finite<R>(magnitude(found.value))) return found;
@@ -209,14 +234,14 @@ COVEY_DEVICE Anchor<T> find_anchor(const System& system, int reference) {
 }
 
 /// Solves one matrix and, if it is `in_batch`, writes its results.
-template <Group G, class T, class System>
+template <Stop When, Group G, class T, class System>
 COVEY_DEVICE void power_iteration(G group, System& system, const detail::PowerProblem<T>& problem,
                                   std::int64_t matrix, bool in_batch) {
   const auto n = static_cast<int>(problem.a.rows);
   const bool has_start = in_batch && problem.start.rows > 0;
   system.update([&](int i, T, T) { return has_start && i < n ? problem.start(matrix, i) : T{0}; });
-  const Estimate<T> estimate =
-      find_pair(group, system, problem, in_batch ? problem.a.slice(matrix, 1) : View<const T>{});
+  const Estimate<T> estimate = find_pair<When>(
+      group, system, problem, in_batch ? problem.a.slice(matrix, 1) : View<const T>{});
 
   const Anchor<T> anchor = find_anchor<T>(system, problem.phase_reference);
   const T turn = anchor.turn();

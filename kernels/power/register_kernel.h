@@ -73,11 +73,13 @@ class RegisterSystem {
   int turn_ = 0;
 };
 
-template <class T, class Shape>
-struct RegisterPower {
+template <class T, class Shape, Stop When>
+struct RegisterIteration {
   static_assert(Shape::rows == Shape::columns);
   using Stage = Staging<T, Shape, 2>;
-  static constexpr int registers = Shape::registers;
+  /// The tables are for a fixed count. The smallest classes have no room for the stopping rule.
+  static constexpr int registers =
+      max(Shape::registers, When == Stop::when_sure ? min(Shape::registers + 32, 128) : 0);
   static constexpr bool one_warp = Shape::threads == warp_size;
   /// A matrix that all but fills a multiprocessor's 256 KiB of registers goes straight to them.
   /// What they cannot hold then spills to an L1 cache of which no tile has taken a share.
@@ -107,8 +109,13 @@ struct RegisterPower {
           [&](int j, int i) { return max(i, j) < n ? problem.a(stage.matrix(), i, j) : T{0}; });
     }
     RegisterSystem system(group, transpose, is_staged ? stage.vector(0) : stage.tile());
-    power_iteration(group, system, problem, stage.matrix(), stage.in_batch());
+    power_iteration<When>(group, system, problem, stage.matrix(), stage.in_batch());
   }
 };
+
+template <class T, class Shape>
+using RegisterPower = RegisterIteration<T, Shape, Stop::at_count>;
+template <class T, class Shape>
+using RegisterPowerUntilSure = RegisterIteration<T, Shape, Stop::when_sure>;
 
 }  // namespace covey::kernels
