@@ -368,6 +368,16 @@ def test_one_folder_never_mixes_two_runs(hermitian):
     assert [len(array) for array in written().values()] == [3, 3, 3]
 
 
+def test_force_leaves_no_other_files_results_beside_the_new_ones(hermitian):
+    for name in "abc":
+        np.save(name, hermitian)
+    run("eigh a.npy b.npy -o out")
+    assert "out/b/values.npy" in refusal("eigh a.npy c.npy -o out --force")
+    assert "out/a/values.npy" in refusal("eigh c.npy -o out --force")
+    run("eigh c.npy -o one")
+    assert "one/values.npy" in refusal("eigh a.npy b.npy -o one --force")
+
+
 def test_an_input_with_a_results_name_is_no_other_run(hermitian):
     np.save("x", hermitian)
     run("qr x.npy -o .")

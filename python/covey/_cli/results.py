@@ -19,7 +19,7 @@ def drafts_of(
     paths: list[Path], folder: Path, inputs: list[Path], force: bool
 ) -> Iterator[dict[Path, Path]]:
     """Gives each path a draft, and moves them all into place if nothing is raised."""
-    _spare_other_files(paths, inputs, force)
+    _spare_other_files(paths, folder, inputs, force)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(
         prefix=".covey-unfinished-", dir=folder, ignore_cleanup_errors=True
@@ -30,14 +30,14 @@ def drafts_of(
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(folder)) from None
         # Another run may have finished meanwhile.
-        _spare_other_files(paths, inputs, force)
+        _spare_other_files(paths, folder, inputs, force)
         # The work is done, and an interrupt now would only mix new results with old.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
         _move_all_or_none(drafts)
 
 
-def _spare_other_files(paths: list[Path], inputs: list[Path], force: bool) -> None:
+def _spare_other_files(paths: list[Path], folder: Path, inputs: list[Path], force: bool) -> None:
     def is_input(path: Path) -> bool:
         return path.exists() and any(given.exists() and path.samefile(given) for given in inputs)
 
@@ -49,7 +49,7 @@ def _spare_other_files(paths: list[Path], inputs: list[Path], force: bool) -> No
         if path.is_dir():
             raise ValueError(f"{path} is a folder, and cannot be overwritten")
     # Nothing proves that such a file is a result and not the user's own, so none is deleted.
-    if stale := [path for path in _left_by_another_run(paths) if not is_input(path)]:
+    if stale := [path for path in _left_by_another_run(paths, folder, force) if not is_input(path)]:
         raise ValueError(
             f"{', '.join(map(str, stale))} would not match the new results; "
             f"remove {'it' if len(stale) == 1 else 'them'}, or choose another -o"
@@ -59,10 +59,13 @@ def _spare_other_files(paths: list[Path], inputs: list[Path], force: bool) -> No
             raise ValueError(f"{path} exists; give --force to overwrite it")
 
 
-def _left_by_another_run(paths: list[Path]) -> list[Path]:
-    """Files with a result's name that `paths` would not replace, where they replace others."""
+def _left_by_another_run(paths: list[Path], folder: Path, force: bool) -> list[Path]:
+    """Files with a result's name that `paths` would not replace, in a folder that is run over."""
     folders = dict.fromkeys(path.parent for path in paths if path.exists())
-    named = [folder / f"{name}.npy" for folder in folders for name in RESULT_NAMES]
+    if force:
+        statuses = [*folder.glob("status.npy"), *sorted(folder.glob("*/status.npy"))]
+        folders |= dict.fromkeys(path.parent for path in statuses)
+    named = [used / f"{name}.npy" for used in folders for name in RESULT_NAMES]
     replaced = set(paths)
     return [path for path in named if path not in replaced and path.exists()]
 
