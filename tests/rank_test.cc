@@ -56,6 +56,20 @@ Batch<T> with_least_value(std::int64_t count, int m, int n, double least) {
 
 TEST_SUITE_BEGIN("contract");
 
+TEST_CASE("rank: long constant columns are dependent in a caller's warp too") {
+  // Only host threads have shared memory enough for the test's copies.
+  if (target().name != "host-block") return;
+  // With 17 columns a warp has one lane for each, whose sum would be off by 267 rounding errors.
+  Batch<float> a = noise<float>(1, 3000, 17);
+  for (int i = 0; i < a.rows(); ++i) {
+    a(0, i, 0) = 1.6644037F;
+    a(0, i, 1) = 1.1596185F;
+  }
+  Target warp = target();
+  warp.guest_threads = 32;
+  CHECK(solved(warp, a, noise<float>(1, 3000, 1)).status.all_are(Status::rank_deficient));
+}
+
 TEST_EVERY_SCALAR("rank: start, end and duration are dependent, in any order") {
   constexpr std::array start{100003, 104001, 101507, 108009, 102222, 106100};
   constexpr std::array duration{3, 7, 12, 5, 9, 1};

@@ -54,10 +54,12 @@ COVEY_DEVICE View<T> as_view(T* data, int rows = 1, int columns = 1, int leading
   return {data, 1, data == nullptr ? 0 : rows, columns, 0, 1, leading};
 }
 
-/// As many lanes for each column as the group has, but not so many that they have little to do.
+/// As many lanes for each column as the group has, but not so many that they have little to do. No
+/// lane sums more than 128 rows, or its rounding errors would grow past what the rank rule allows.
 template <Group G, class T>
 COVEY_DEVICE int width_for(G group, Tile<T> a) {
-  return 1 << log2_of(clamp(min(group.size() / a.columns, a.rows / 2), 1, warp_size));
+  const int busy = 1 << log2_of(clamp(min(group.size() / a.columns, a.rows / 2), 1, warp_size));
+  return max(busy, ceil_power_of_two(ceil_div(a.rows, 128)));
 }
 
 /// Hands every thread the status that one of them has written.
