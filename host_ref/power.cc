@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <deque>
-#include <optional>
 #include <random>
 #include <utility>
 
@@ -54,18 +53,22 @@ class PowerIteration {
 
   /// Returns whether it has found the dominant pair.
   bool run() {
-    std::optional<W> candidate;
+    W candidate{};
+    // Each disturbance misses the dominant pair by chance alone. The caller's start can by design.
+    int disturbances_left = problem_.start.rows > 0 ? 2 : 1;
     while (iterations < problem_.max_iterations) {
       step();
       if (problem_.tolerance == 0 || residual > problem_.tolerance * norm_) continue;
       if (std::sqrt(R{2}) * std::abs(value - shift_) >= shifted_norm_) return true;
       if (!has_settled()) continue;
-      if (candidate && std::abs(value - *candidate) <= 100 * allowed_error()) {
+      if (disturbances_left <= 0 && std::abs(value - candidate) <= 100 * allowed_error()) {
         if (iterations - last_unrest_ >= memory) return true;
         continue;
       }
       candidate = value;
-      if (problem_.max_iterations - iterations > memory) disturb();
+      if (problem_.max_iterations - iterations <= memory) continue;
+      disturb();
+      --disturbances_left;
     }
     return problem_.tolerance == 0;
   }
@@ -126,7 +129,7 @@ class PowerIteration {
 
   void disturb() {
     std::minstd_rand random(iterations);
-    std::normal_distribution<double> part(0, 1 / std::sqrt(static_cast<double>(a_.rows())));
+    std::normal_distribution<double> part;
     for (W& entry : vector) entry += static_cast<R>(part(random));
     multiply();
     recent_.clear();

@@ -100,8 +100,7 @@ TEST_EVERY_SCALAR(
     std::ranges::sort(values, std::greater{}, [](Wide value) { return std::abs(value); });
     const double ratio = std::abs(values[1] / values[0]);
     if (ratio < 0.9) CHECK(found.status(b) == Status::ok);
-    // Nearer than that, the two count as a tie.
-    if (found.status(b) == Status::ok && ratio < 0.995)
+    if (found.status(b) == Status::ok && ratio < 1 - 2 * std::sqrt(detail::default_tolerance<T>(n)))
       CHECK(std::abs(Wide(found.values(b)) / values[0] - 1.0) < 1000 * eps<T> / (1 - ratio));
   }
 }
@@ -187,6 +186,42 @@ TEST_CASE("dominance: a narrow lead is not put down to rounding") {
   CHECK(found.status.all([&](auto b, auto, auto) {
     return found.status(b) == Status::not_converged || std::abs(found.values(b) - 1.001) < 1e-5;
   }));
+}
+
+TEST_CASE("dominance: a warm start does not hide a source that leads by a few per cent") {
+  const int n = target().effort(128, 6);
+  Batch<float> a(target().effort(n - 1, 1), n, n);
+  a.assign([](auto b, auto i, auto j) {
+    if (i != j) return 0.0F;
+    return i == b + 1 ? 1.03F : static_cast<float>(i == 0);
+  });
+  const auto start = Batch<float>(a.count(), n, 1).assign([](auto, auto i, auto) {
+    return static_cast<float>(i == 0);
+  });
+  const Dominant<float> found = dominant(target(), a, {.max_iterations = 3000}, start);
+  CHECK(found.status.all_are(Status::ok));
+  CHECK(found.values.all([&](auto... at) { return std::abs(found.values(at...) - 1.03) < 1e-5; }));
+}
+
+TEST_CASE("dominance: a hidden pair that grows slowly, or a defective one, is right or flagged") {
+  const auto check = [](const Batch<float>& a, double value) {
+    const Dominant<float> found =
+        dominant(target(), a, {.max_iterations = target().effort(1000, 400)});
+    CHECK(
+        (found.status(0) == Status::not_converged || std::abs(found.values(0) / value - 1) < 1e-3));
+  };
+  check(
+      from_rows<float>({{0.8548, 1.607782e-6, -42.9963}, {0, -0.85227, 31443226}, {0, 0, -0.3934}}),
+      0.8548);
+  check(from_rows<float>({{0.7055, -1.6125, -479.95}, {0, 0.9578, 0}, {0, 0, 0.9561}}), 0.9578);
+  check(
+      from_rows<float>({{2, 0, 0, 0}, {0, 1, 786432, 4}, {-0x1p-9, 0, 2, 0x3p-17}, {384, 0, 0, 0}}),
+      2);
+}
+
+TEST_EVERY_SCALAR("dominance: an entry that cancels to zero does not keep a pair from its status") {
+  const auto a = from_rows<T>({{-1, 8, 0}, {0, -3, 0}, {-24576, -98304, -1}});
+  check_dominant(a, dominant(target(), a));
 }
 
 TEST_CASE("dominance: the default start is never unlucky") {

@@ -323,7 +323,10 @@ TEST_CASE("properties: power iteration") {
       const Status status = found.status(b);
       const auto vector = found.vectors.view().slice(b, 1);
       const auto excuses = [&](Status) {
-        return status == Status::not_converged || trial.overflow_at(exact(a, b).norm())(status);
+        const Exact given = exact(a, b);
+        if (status != Status::not_converged) return trial.overflow_at(given.norm())(status);
+        // Otherwise one eigenvalue is more than twice any other, and the steps are enough.
+        return given.lazyProduct(given).norm() < 0.95L * given.squaredNorm();
       };
       const bool is_spoilt = status == Status::not_converged
                                  ? orthogonality_loss(vector).ratio < limit

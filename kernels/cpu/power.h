@@ -43,8 +43,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     const V size = a_.size();
     const V shift = shift_for(size, Format<V>::headroom);
     const S spectral_shift = scaled_shift(two_to(shift));
-    StoppingRule<S> rule(scale_and_measure(two_to(shift)), n_, problem_.tolerance, spectral_shift,
-                         problem_.max_iterations);
+    StoppingRule<S> rule(problem_, scale_and_measure(two_to(shift)), spectral_shift);
     prepare_start(pack);
     Estimate estimate = stays_in_cache()
                             ? iterate<false>(pack, rule, spectral_shift, is_beyond_range(size))
@@ -119,7 +118,8 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     }
   }
 
-  /// Overwrites the scaled matrix.
+  /// Returns the lanes with an entry that `is_lost`. It loads the matrix again, over the scaled
+  /// one.
   COVEY_ROUTINE Mask has_lost_entry(const Pack<V, Span>& pack, const V& factor,
                                     const S& value) const {
     load(pack);
@@ -232,19 +232,19 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     V residual2 = 0;
     for (int c = 0; c < chunks_; ++c) residual2 += abs2(add_product(image[c], -value, y[c] * unit));
     residual2 = total<Span>(residual2);
-    const auto verdict = rule.judge(step, value, residual2, Vectors{y, unit, image, chunks_});
+    const auto decision = rule.judge(step, value, residual2, Vectors{y, unit, image, chunks_});
     estimate = {select(estimate.done, estimate.value, value),
                 select(estimate.done, estimate.residual2, residual2),
                 select_counts(estimate.done, estimate.iterations, step),
-                estimate.done || verdict.accepts};
-    return verdict.disturbs && !estimate.done;
+                estimate.done || decision.accepts};
+    return decision.disturbs && !estimate.done;
   }
 
   /// Returns the new squared length of y.
   COVEY_ROUTINE V disturb(Vector y, V length2, Mask wanted, int step) const {
     const V length = sqrt(length2);
     y.update(0, n_, [&](S x, int c) {
-      const auto entry = [&](int lane) { return disturbance(c * Span + lane % Span, n_, step); };
+      const auto entry = [&](int lane) { return disturbance(c * Span + lane % Span, step); };
       return select(wanted, x + S{gather<V>(entry) * length}, x);
     });
     return select(wanted, y.norm2(0, n_), length2);

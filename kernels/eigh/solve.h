@@ -73,8 +73,8 @@ COVEY_DEVICE bool solve_graded(Crew<G> crew, Tile<T> a, const Tridiagonal<Real<T
   return solves;
 }
 
-/// The same as a real call, which keeps the rare path out of a large kernel's register allocation.
-/// In a small kernel the call's own cost is the greater: both measured on an H100.
+/// `solve_graded`, not inlined. That keeps the rare path out of a large kernel's register
+/// allocation. In a small kernel the call's own cost is the greater: both measured on an H100.
 template <Group G, class T>
 COVEY_DEVICE_CALL bool call_solve_graded(Crew<G> crew, Tile<T> a, Tridiagonal<Real<T>> spare,
                                          Pencil<G, T> pencil, const detail::EighProblem<T>& problem,

@@ -17,7 +17,7 @@
 
 namespace covey::kernels {
 
-/// A diagonal is wide if it has no negative entry, and its largest is more than 2 to this times its
+/// A diagonal is wide if it has no negative entry, and its largest is more than 2^this times its
 /// least. Zeros are dead sensors, and do not count. Short of that, and with a condition of 10 for
 /// C, the tridiagonal form leaves relative errors below 1e-3 in single precision and 1e-8 in
 /// double.
@@ -39,8 +39,8 @@ COVEY_DEVICE R gain_of(R diagonal) {
   return sqrt(max(diagonal, R{Format<R>::least_normal * Format<R>::epsilon}));
 }
 
-/// A generalized problem's A is scaled to 2 to this. That is as high as a definite B's inverse
-/// allows, and leaves most of the range to a graded matrix's small entries.
+/// A generalized problem's A is scaled to 2^pencil_exponent. That is as high as a definite B's
+/// inverse allows, and leaves most of the range to a graded matrix's small entries.
 template <class R>
 inline constexpr int pencil_exponent = Format<R>::bias - Format<R>::digits - 12;
 

@@ -25,7 +25,7 @@
 
 namespace covey::kernels {
 
-/// Each way has kernels of its own, since the stopping rule takes registers from the whole kernel.
+/// A fixed count of steps has kernels of its own, which spend no registers on the stopping rule.
 enum class Stop : std::uint8_t { at_count, when_sure };
 
 /// The eigenvalue that goes with a system's x.
@@ -133,8 +133,8 @@ COVEY_DEVICE Estimate<T> iterate_until_sure(G group, System& system,
   using R = Real<T>;
   const auto n = static_cast<int>(problem.a.rows);
   StoppingRule<T> rule(
-      system.template fold_matrix<R>([](R sum, T a) { return add_abs2(sum, a); }, Plus{}), n,
-      problem.tolerance, shift, problem.max_iterations);
+      problem, system.template fold_matrix<R>([](R sum, T a) { return add_abs2(sum, a); }, Plus{}),
+      shift);
   int iterations = 0;
   COVEY_UNROLL_BY(1)
   for (int step = 0;; ++step) {
@@ -143,18 +143,18 @@ COVEY_DEVICE Estimate<T> iterate_until_sure(G group, System& system,
     if (step > 0) {
       R residual2 = 0;
       const T value = rayleigh_quotient<T>(system, residual2);
-      const auto verdict =
+      const auto decision =
           rule.judge(step, value, residual2, SystemVectors<G, R, System>{group, system});
       if (!done) iterations = step;
-      done = done || verdict.accepts;
+      done = done || decision.accepts;
       if (step == problem.max_iterations || group.warp().all(done))
         return {value, std::sqrt(residual2), iterations, done ? Status::ok : Status::not_converged};
-      disturbs = verdict.disturbs && !done;
+      disturbs = decision.disturbs && !done;
     }
     advance(system, shift, done);
     if (group.warp().all(!disturbs)) continue;
     system.update(
-        [&](int i, T x, T) { return disturbs && i < n ? x + T(disturbance(i, n, step)) : x; });
+        [&](int i, T x, T) { return disturbs && i < n ? x + T(disturbance(i, step)) : x; });
     normalise<T>(system, disturbs);
   }
 }

@@ -89,7 +89,7 @@ def power_iteration(
             shift=complex(shift),
             phase_reference=phase_reference,
         )
-        flag_narrowing_overflow(status, value, vector, residual)
+        flag_narrowing_overflow(status, value, vector)
 
         if check:
             raise_if_flagged("power_iteration", status)
