@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <random>
 #include <utility>
 
@@ -53,20 +54,21 @@ class PowerIteration {
 
   /// Returns whether it has found the dominant pair.
   bool run() {
-    W candidate{};
-    // Each disturbance misses the dominant pair by chance alone. The caller's start can by design.
+    // A disturbance misses the dominant pair by chance alone. The caller's start can by design.
     int disturbances_left = problem_.start.rows > 0 ? 2 : 1;
+    R greatest = 0;
     while (iterations < problem_.max_iterations) {
       step();
       if (problem_.tolerance == 0 || residual > problem_.tolerance * norm_) continue;
-      if (std::sqrt(R{2}) * std::abs(value - shift_) >= shifted_norm_) return true;
+      const R size = std::abs(value - shift_);
+      if (std::sqrt(R{2}) * size >= shifted_norm_) return true;
       if (!has_settled()) continue;
-      if (disturbances_left <= 0 && std::abs(value - candidate) <= 100 * allowed_error()) {
-        if (iterations - last_unrest_ >= memory) return true;
-        continue;
+      if (disturbances_left <= 0) {
+        if (iterations - last_unrest_ < memory) continue;
+        if (size >= greatest - 100 * std::max<R>(allowed_error(), 1e-10 * greatest)) return true;
       }
-      candidate = value;
       if (problem_.max_iterations - iterations <= memory) continue;
+      greatest = std::max(greatest, size);
       disturb();
       --disturbances_left;
     }
@@ -97,6 +99,10 @@ class PowerIteration {
     recent_.push_back(value);
     if (std::ssize(recent_) > memory) recent_.pop_front();
     ++iterations;
+    if (residual < least_residual_) {
+      least_residual_ = residual;
+      last_progress_ = iterations;
+    }
     if (problem_.tolerance > 0 && has_restless_entry()) last_unrest_ = iterations;
   }
 
@@ -113,10 +119,10 @@ class PowerIteration {
                faint * std::pow(share, 4);
   }
 
-  /// Long double has only a few bits more than double. So an iteration that lasts long is allowed
-  /// the rounding errors of a matrix that is far from normal.
+  /// Long double has only a few bits more than double. So an iteration whose residual has stopped
+  /// falling is allowed the rounding errors of a matrix that is far from normal.
   R allowed_error() const {
-    const R least = iterations > 300 ? 1e-10 : 0;
+    const R least = iterations - last_progress_ > 4 * memory ? 1e-10 : 0;
     return std::max<R>(problem_.tolerance, least) *
            std::max(std::abs(value), std::abs(value - shift_));
   }
@@ -133,6 +139,7 @@ class PowerIteration {
     for (W& entry : vector) entry += static_cast<R>(part(random));
     multiply();
     recent_.clear();
+    least_residual_ = std::numeric_limits<R>::infinity();
   }
 
   const detail::PowerProblem<T>& problem_;
@@ -143,6 +150,8 @@ class PowerIteration {
   Vector<W> image_;
   std::deque<W> recent_;
   int last_unrest_ = 0;
+  R least_residual_ = std::numeric_limits<R>::infinity();  ///< Of this trial.
+  int last_progress_ = 0;
 };
 
 template <class T>

@@ -75,7 +75,8 @@ TEST_EVERY_SCALAR("dominance: a pair that one large entry hides at first is stil
   for (const double hidden : target().effort<std::vector<double>>({2, 1.1, -1.1}, {1.5})) {
     CAPTURE(hidden);
     const auto a = from_rows<T>({{1, 1e10, 0}, {0, 0, 0}, {0, 0, hidden}});
-    const Dominant<T> found = dominant(target(), a);
+    // In double precision, a lead of 10% takes 590 steps to gain 1e10 and then 1e14, in each trial.
+    const Dominant<T> found = dominant(target(), a, {.max_iterations = 1500});
     CHECK(found.status(0) == Status::ok);
     CHECK(std::abs(Wide(found.values(0)) - hidden) < 1000 * eps<T>);
   }
@@ -161,6 +162,13 @@ TEST_EVERY_SCALAR("dominance: a start on any lesser eigenvector leads to the dom
   CHECK(shifted.status.all_are(Status::ok));
   CHECK(shifted.values.all(
       [&](auto... at) { return std::abs(Wide(shifted.values(at...)) - 2.0) < 100 * eps<T>; }));
+}
+
+TEST_EVERY_SCALAR("dominance: a start that the matrix all but annuls gives way") {
+  const double small = Limits<T>::min();
+  const auto a = from_rows<T>({{small, 0}, {small, 1}});
+  const auto start = Batch<T>(1, 2, 1).assign([](auto, auto i, auto) { return T(i == 0 ? 1 : 0); });
+  check_dominant(a, dominant(target(), a, {}, start));
 }
 
 TEST_EVERY_SCALAR("dominance: a repeated eigenvalue is found, though its vector is not unique") {

@@ -102,9 +102,11 @@ class StoppingRule {
     const Mask is_last_trial = disturbances_left_ <= 0;
     const Mask is_greatest = abs2(value - shift_) >= greatest2_ * steady_ratio2();
     const Mask accepts = is_plain || (has_settled && is_last_trial && is_greatest && hides_nothing);
+    const Mask is_stuck = !is_measurable(size2 + residual2);  // A has all but annulled the vector.
+    const Mask ends_trial =
+        (has_settled && hides_nothing) || (!is_last_trial && (has_settled || is_stuck));
     // With too few steps left to return, a disturbance would only spoil the last estimate.
-    const Mask disturbs = has_settled && !accepts && (hides_nothing || !is_last_trial) &&
-                          Mask(max_iterations_ - step >= 2 * window);
+    const Mask disturbs = ends_trial && !accepts && Mask(max_iterations_ - step >= 2 * window);
     greatest2_ = select(disturbs, max(greatest2_, abs2(value - shift_)), greatest2_);
     disturbances_left_ = select(disturbs, disturbances_left_ - 1, disturbances_left_);
     least_error2_ = select(disturbs, R{Format<R>::infinity}, least_error2_);
@@ -191,8 +193,8 @@ class StoppingRule {
     const R allowed2 = size2 * tolerance_ * tolerance_;
     const Mask has_stalled = idle_windows_ >= 4 && error2 <= 4 * least_error2_ &&
                              abs2(value - best_value_) <= 4 * max(drift2_, allowed2);
-    const Mask may_be_rounding =
-        error2 * abs2(normality2(size2)) <= allowed2 && 64 * error2 <= tolerance_ * size2;
+    const Mask may_be_rounding = error2 * abs2(normality2(size2)) <= allowed2 &&
+                                 max(64 * drift2_, residual2) <= tolerance_ * size2;
     return (error2 <= allowed2 || (has_stalled && may_be_rounding)) &&
            (is_measurable(size2) || is_zero(value));
   }
