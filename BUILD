@@ -1,4 +1,4 @@
-load("//bazel:cuda.bzl", "if_cuda")
+load("//bazel:operations.bzl", "back_ends")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -6,23 +6,13 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "covey",
     deps = [
-        "//host_ref",
-        "//kernels/cpu",
-        "//kernels/device",
-        "//lib",
-    ] + if_cuda(
-        ["//kernels/cuda"],
-        ["//kernels/no_cuda"],
-    ),
+        "//host_ref:measures",
+        "//kernels:device",
+    ] + back_ends(gpu = True),
 )
 
 # Needs no CUDA toolkit. Asking it for the GPU throws covey::DeviceError.
 cc_library(
     name = "covey_cpu",
-    deps = [
-        "//host_ref",
-        "//kernels/cpu",
-        "//kernels/no_cuda",
-        "//lib",
-    ],
+    deps = ["//host_ref:measures"] + back_ends(gpu = False),
 )

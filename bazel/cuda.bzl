@@ -5,7 +5,7 @@ load("@covey_cuda//:toolkit.bzl", "NVCC", "NVCC_VERSION")
 
 _OLDEST_ARCHITECTURE = 75
 
-_ArchitecturesInfo = provider("The GPU generations to compile for.", fields = ["flags"])
+_FlagsInfo = provider("Flags for nvcc.", fields = ["flags"])
 
 def _architectures_flag_impl(ctx):
     archs = sorted([int(arch.removeprefix("sm_")) for arch in ctx.build_setting_value])
@@ -13,11 +13,19 @@ def _architectures_flag_impl(ctx):
         fail("--cuda_archs takes compute capabilities from %d up, as in 80,90" % _OLDEST_ARCHITECTURE)
     flags = ["-gencode=arch=compute_%d,code=sm_%d" % (arch, arch) for arch in archs]
     ptx = "-gencode=arch=compute_%d,code=compute_%d" % (archs[-1], archs[-1])
-    return [_ArchitecturesInfo(flags = flags + [ptx])]
+    return [_FlagsInfo(flags = flags + [ptx])]
 
 architectures_flag = rule(
     implementation = _architectures_flag_impl,
     build_setting = config.string_list(flag = True),
+)
+
+def _few_size_classes_flag_impl(ctx):
+    return [_FlagsInfo(flags = ["-DCOVEY_FEW_SIZE_CLASSES"] if ctx.build_setting_value else [])]
+
+few_size_classes_flag = rule(
+    implementation = _few_size_classes_flag_impl,
+    build_setting = config.bool(flag = True),
 )
 
 def _cuda_objects_impl(ctx):
@@ -30,8 +38,9 @@ def _cuda_objects_impl(ctx):
         obj = ctx.actions.declare_file("_objs/%s/%s.pic.o" % (ctx.label.name, src.basename))
         args = ctx.actions.args()
         args.add_all(["-c", src, "-o", obj, "-ccbin", cc.compiler_executable])
-        args.add_all(["-std=c++20", "-O3", "-Xcompiler=-fPIC", "-Werror=all-warnings"])
-        args.add_all(ctx.attr._architectures[_ArchitecturesInfo].flags)
+        args.add_all(["-std=c++20", "-O3", "-Xcompiler=-fPIC", "-compress-mode=size", "-Werror=all-warnings"])
+        args.add_all(ctx.attr._architectures[_FlagsInfo].flags)
+        args.add_all(ctx.attr._size_classes[_FlagsInfo].flags)
         args.add_all(context.defines.to_list() + ctx.attr.local_defines, format_each = "-D%s")
         args.add_all(context.quote_includes, format_each = "-I%s")
         args.add_all(context.includes, format_each = "-I%s")
@@ -56,6 +65,7 @@ _cuda_objects = rule(
         "local_defines": attr.string_list(),
         "srcs": attr.label_list(allow_files = [".cu"]),
         "_architectures": attr.label(default = ":cuda_archs"),
+        "_size_classes": attr.label(default = ":few_size_classes"),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),

@@ -1,6 +1,6 @@
 """Compiles a source once per scalar type, so that the four compile side by side."""
 
-_SCALARS = {
+SCALARS = {
     "c128": "std::complex<double>",
     "c64": "std::complex<float>",
     "f32": "float",
@@ -9,6 +9,6 @@ _SCALARS = {
 
 def per_scalar(name, library = native.cc_library, **kwargs):
     """Declares a `library` for each value of the macro COVEY_SCALAR, and returns their labels."""
-    for tag, scalar in _SCALARS.items():
+    for tag, scalar in SCALARS.items():
         library(name = "%s_%s" % (name, tag), local_defines = ["COVEY_SCALAR=" + scalar], **kwargs)
-    return [":%s_%s" % (name, tag) for tag in _SCALARS]
+    return [":%s_%s" % (name, tag) for tag in SCALARS]

@@ -3,7 +3,10 @@ package(default_visibility = ["//bench:__subpackages__"])
 cc_library(
     name = "headers",
     hdrs = glob(["*.h"]),
-    deps = ["//lib"],
+    deps = [
+        "//lib",
+        "//lib:problems",
+    ],
 )
 
 # Everything but the machine.
@@ -14,7 +17,9 @@ cc_library(
     deps = [
         ":headers",
         "//:covey",
-        "//tests/support:batches",
+        "//fixtures:batches",
         "@benchmark",
     ],
+    # Each operation's file registers itself.
+    alwayslink = True,
 )

@@ -8,7 +8,7 @@
 #include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "fixtures/matrices.h"
 
 namespace covey::bench {
 namespace {
@@ -57,13 +57,13 @@ class EighTrial : public Trial {
 
   void verify(std::uint64_t /*seed*/) override {
     const auto a = a_.sample();
-    const auto found = testing::Batch<R>(a.count(), values_count_, 1).assign(values_.sample());
-    testing::Batch<R> expected(a.count(), values_count_, 1);
-    testing::Batch<Status> status(a.count(), 1, 1);
+    const auto found = fixtures::Batch<R>(a.count(), values_count_, 1).assign(values_.sample());
+    fixtures::Batch<R> expected(a.count(), values_count_, 1);
+    fixtures::Batch<Status> status(a.count(), 1, 1);
     eigvalsh(Reference{}, a.view(), expected.view(), status.view(),
              {.select = largest(values_count_)});
     require(status_.all_are(Status::ok), "a status is not ok");
-    require(testing::difference(found, expected) < limit * n_, "an eigenvalue is not Eigen's");
+    require(fixtures::difference(found, expected) < limit * n_, "an eigenvalue is not Eigen's");
     if (vector_count_ == 0) return;
     const auto v = vectors_.sample();
     require(eigh_residual(a.view(), found.view(), v.view()).ratio < limit, "AV is not VW");
@@ -81,8 +81,8 @@ class EighTrial : public Trial {
   Matrices<Status> status_;
 };
 
+const Registration registration("eigh", {"eigh", "eigvalsh", "eigh-largest1", "eigh-largest2"},
+                                for_type<EighTrial>);
+
 }  // namespace
-
-std::unique_ptr<Trial> eigh_trial(const Cell& cell) { return for_type<EighTrial>(cell); }
-
 }  // namespace covey::bench

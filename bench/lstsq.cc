@@ -12,16 +12,16 @@
 #include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "fixtures/matrices.h"
 
 namespace covey::bench {
 namespace {
 
-using testing::Wide;
-using WideMatrix = testing::Batch<Wide>;
+using fixtures::Wide;
+using WideMatrix = fixtures::Batch<Wide>;
 
 template <class T>
-double norm_of(const testing::Batch<T>& a) {
+double norm_of(const fixtures::Batch<T>& a) {
   double sum = 0;
   a.for_each([&](auto... at) { sum += std::norm(Wide(a(at...))); });
   return std::sqrt(sum);
@@ -40,7 +40,7 @@ double normalize_column(View<Wide> a, std::int64_t j) {
 /// Householder's.
 WideMatrix triangle_of_unit_columns(WideMatrix a) {
   const View<Wide> q = a.view();
-  WideMatrix r = testing::identity<Wide>(1, q.columns, q.columns);
+  WideMatrix r = fixtures::identity<Wide>(1, q.columns, q.columns);
   for (std::int64_t j = 0; j < q.columns; ++j) {
     normalize_column(q, j);
     for (std::int64_t k = 0; k < j; ++k) {
@@ -55,7 +55,7 @@ WideMatrix triangle_of_unit_columns(WideMatrix a) {
 }
 
 WideMatrix inverse_of_triangle(const WideMatrix& r) {
-  WideMatrix inverse = testing::identity<Wide>(1, r.rows(), r.rows());
+  WideMatrix inverse = fixtures::identity<Wide>(1, r.rows(), r.rows());
   const View<const Wide> u = r.view();
   const View<Wide> x = inverse.view();
   for (std::int64_t j = 0; j < u.rows; ++j) {
@@ -70,7 +70,7 @@ WideMatrix inverse_of_triangle(const WideMatrix& r) {
 /// The 2-norm by power iteration, which approaches it from below.
 double two_norm(const WideMatrix& a) {
   const WideMatrix a_adjoint = adjoint(a);
-  WideMatrix x = testing::noise<Wide>(1, a.columns(), 1);
+  WideMatrix x = fixtures::noise<Wide>(1, a.columns(), 1);
   for (int step = 0; step < 10; ++step) {
     x = product(a_adjoint, product(a, x));
     normalize_column(x.view(), 0);
@@ -81,7 +81,7 @@ double two_norm(const WideMatrix& a) {
 /// The 2-norm condition number with unit columns, or a little less. It shares no code with covey's
 /// solvers, and so can disagree with them.
 template <class T>
-double condition_of(const testing::Batch<T>& a) {
+double condition_of(const fixtures::Batch<T>& a) {
   const WideMatrix r = triangle_of_unit_columns(WideMatrix(1, a.rows(), a.columns()).assign(a));
   for (std::int64_t k = 0; k < r.rows(); ++k) {
     if (r(0, k, k) == 0.0) return std::numeric_limits<double>::infinity();
@@ -156,7 +156,7 @@ class LstsqTrial : public Trial {
 
  private:
   /// The condition number, with unit columns, that covey promises to solve.
-  static constexpr double always_solved_below = 0.002 / testing::eps<T>;
+  static constexpr double always_solved_below = 0.002 / fixtures::eps<T>;
 
   /// With unit columns, a random real square matrix has a norm of about 2, and a singular value
   /// below t with a probability of about n t. Complex entries or more rows at least square that.
@@ -177,7 +177,7 @@ class LstsqTrial : public Trial {
     auto error = product(adjoint(a), product(a, x));
     error.assign([&](auto... at) { return error(at...) - given(at...); });
     const double size = norm_of(a) * (norm_of(a) * norm_of(x) + norm_of(b));
-    require(norm_of(error) < limit * testing::eps<T> * size, "x is not the solution");
+    require(norm_of(error) < limit * fixtures::eps<T> * size, "x is not the solution");
   }
 
   Cell cell_;
@@ -192,8 +192,7 @@ class LstsqTrial : public Trial {
   Matrices<Status> status_;
 };
 
+const Registration registration("lstsq", {"lstsq", "gram_solve"}, for_type<LstsqTrial>);
+
 }  // namespace
-
-std::unique_ptr<Trial> lstsq_trial(const Cell& cell) { return for_type<LstsqTrial>(cell); }
-
 }  // namespace covey::bench

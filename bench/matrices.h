@@ -10,7 +10,7 @@
 #include "bench/cell.h"
 #include "bench/machine.h"
 #include "covey/covey.h"
-#include "tests/support/batch.h"
+#include "fixtures/batch.h"
 
 namespace covey::bench {
 
@@ -55,16 +55,16 @@ class Matrices {
   }
 
   /// A host copy of the matrices with these numbers.
-  testing::Batch<T> select(const std::vector<std::int64_t>& numbers) const {
+  fixtures::Batch<T> select(const std::vector<std::int64_t>& numbers) const {
     const bool by_rows = view_.row_stride > 1;
-    testing::Batch<T> host(std::ssize(numbers), view_.rows, view_.columns,
-                           by_rows ? testing::Layout::row_major : testing::Layout::column_major);
+    fixtures::Batch<T> host(std::ssize(numbers), view_.rows, view_.columns,
+                            by_rows ? fixtures::Layout::row_major : fixtures::Layout::column_major);
     for (std::int64_t b = 0; b < host.count(); ++b)
       machine::copy(&host(b), &view_(numbers[b]), bytes() / batch());
     return host;
   }
 
-  testing::Batch<T> sample() const { return select(spread_over(batch(), sample_size)); }
+  fixtures::Batch<T> sample() const { return select(spread_over(batch(), sample_size)); }
 
   std::vector<T> download() const {
     std::vector<T> host(bytes() / sizeof(T));

@@ -15,7 +15,7 @@
 #include "bench/cell.h"
 #include "bench/machine.h"
 #include "bench/operations.h"
-#include "covey/detail/arguments.h"
+#include "covey/detail/call.h"
 
 namespace covey::bench {
 namespace {
@@ -59,7 +59,7 @@ void add(int option, std::string_view item, Request& request) {
   switch (option) {
     case 'o':
       request.operations.push_back(
-          one_of(item, std::views::transform(operations, &Operation::name)));
+          one_of(item, std::views::transform(operations(), &Operation::name)));
       break;
     case 't':
       request.types.push_back(one_of(item, type_names));

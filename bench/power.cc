@@ -8,7 +8,7 @@
 #include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "fixtures/matrices.h"
 
 namespace covey::bench {
 namespace {
@@ -56,12 +56,12 @@ class PowerTrial : public Trial {
     const auto values = values_.sample();
     for (std::int64_t b = 0; b < a.count(); ++b) {
       const auto [value, vector] = eigens_pair(a.select({b}), 0);
-      const auto [other_value, other_vector] = eigens_pair(a.select({b}), testing::eps<T>);
-      require(testing::difference(x.select({b}), vector) <
-                  limit * (steps + testing::difference(other_vector, vector)),
+      const auto [other_value, other_vector] = eigens_pair(a.select({b}), fixtures::eps<T>);
+      require(fixtures::difference(x.select({b}), vector) <
+                  limit * (steps + fixtures::difference(other_vector, vector)),
               "a vector is not Eigen's");
-      require(testing::difference(values.select({b}), value) <
-                  limit * (steps + testing::difference(other_value, value)),
+      require(fixtures::difference(values.select({b}), value) <
+                  limit * (steps + fixtures::difference(other_value, value)),
               "a value is not Eigen's");
     }
   }
@@ -69,11 +69,11 @@ class PowerTrial : public Trial {
  private:
   static constexpr PowerOptions<T> options{.tolerance = 0, .max_iterations = steps};
 
-  auto eigens_pair(const testing::Batch<T>& a, double nudge) const {
-    auto x = testing::Batch<T>(1, n_, 1).assign([&](auto, auto i, auto) {
+  auto eigens_pair(const fixtures::Batch<T>& a, double nudge) const {
+    auto x = fixtures::Batch<T>(1, n_, 1).assign([&](auto, auto i, auto) {
       return static_cast<R>(detail::default_start(i) * (1 + (i % 2 == 0 ? nudge : -nudge)));
     });
-    testing::Batch<T> value(1, 1, 1);
+    fixtures::Batch<T> value(1, 1, 1);
     Status status{};
     PowerOptions<T> from_x = options;
     from_x.start = x.view();
@@ -90,8 +90,7 @@ class PowerTrial : public Trial {
   Matrices<Status> status_;
 };
 
+const Registration registration("power", {"power"}, for_type<PowerTrial>);
+
 }  // namespace
-
-std::unique_ptr<Trial> power_trial(const Cell& cell) { return for_type<PowerTrial>(cell); }
-
 }  // namespace covey::bench

@@ -9,7 +9,7 @@
 #include "bench/operations.h"
 #include "bench/trial.h"
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "fixtures/matrices.h"
 
 namespace covey::bench {
 namespace {
@@ -50,8 +50,8 @@ class QrTrial : public Trial {
 
   void verify(std::uint64_t seed) override {
     const auto q =
-        with_q_ ? q_.sample() : testing::product_of_reflectors(a_.sample(), tau_.sample());
-    const auto r = with_q_ ? r_.sample() : testing::upper_triangle(a_.sample(), k_);
+        with_q_ ? q_.sample() : fixtures::product_of_reflectors(a_.sample(), tau_.sample());
+    const auto r = with_q_ ? r_.sample() : fixtures::upper_triangle(a_.sample(), k_);
     refill(seed);
     auto a = a_.sample();
     if (pivots_.batch() > 0) {
@@ -78,8 +78,8 @@ class QrTrial : public Trial {
   Matrices<Status> status_;
 };
 
+const Registration registration("qr", {"qr", "qr-q", "qr-positive", "qr-pivoted"},
+                                for_type<QrTrial>);
+
 }  // namespace
-
-std::unique_ptr<Trial> qr_trial(const Cell& cell) { return for_type<QrTrial>(cell); }
-
 }  // namespace covey::bench

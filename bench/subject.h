@@ -9,6 +9,8 @@
 #include "bench/cell.h"
 #include "bench/machine.h"
 #include "covey/executor.h"
+#include "lib/call/submit.h"
+#include "lib/operations/registry.h"
 
 namespace covey::bench {
 

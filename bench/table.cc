@@ -13,7 +13,7 @@
 #include "bench/cell.h"
 #include "bench/machine.h"
 #include "bench/operations.h"
-#include "covey/detail/arguments.h"
+#include "covey/detail/call.h"
 
 namespace covey::bench {
 namespace {

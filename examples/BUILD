@@ -1,4 +1,5 @@
 load("//bazel:cuda.bzl", "cuda_binary", "cuda_host_library")
+load("//bazel:operations.bzl", "back_ends")
 
 cc_library(
     name = "scene",
@@ -6,18 +7,41 @@ cc_library(
         "beams.h",
         "sensor_array.h",
     ],
-    deps = ["//:covey"],
+    deps = ["//lib"],
 )
 
 cuda_host_library(
     name = "beamformer",
     hdrs = ["beamformer.cuh"],
     visibility = ["//bench:__subpackages__"],
-    deps = [":scene"],
+    deps = [
+        ":scene",
+        "//:covey",
+    ],
 )
 
+# The demo builds only what it calls, and for a machine with no GPU, no GPU kernel.
+[
+    cc_binary(
+        name = name,
+        srcs = ["demo.cc"],
+        deps = [":scene"] + back_ends(
+            gpu = gpu,
+            operations = [
+                "eigh",
+                "power",
+                "qr",
+            ],
+            scalars = ["c64"],
+        ),
+    )
+    for name, gpu in [
+        ("demo", True),
+        ("demo_cpu", False),
+    ]
+]
+
 ON_ANY_MACHINE = {
-    "demo": [":scene"],
     "first": ["//:covey"],
     "mimo": ["//:covey"],
     "regression": [
@@ -27,7 +51,10 @@ ON_ANY_MACHINE = {
 }
 
 ON_A_GPU = {
-    "fused_covariance": [":scene"],
+    "fused_covariance": [
+        ":scene",
+        "//:covey",
+    ],
     "streaming": [":beamformer"],
 }
 

@@ -1,31 +1,49 @@
-load("//bazel:scalars.bzl", "per_scalar")
+load("//bazel:operations.bzl", "OPERATIONS", "labels")
+load("//bazel:scalars.bzl", "SCALARS", "per_scalar")
+
+package(default_visibility = ["//:__subpackages__"])
 
 cc_library(
-    name = "host_ref",
-    visibility = [
-        "//:__pkg__",
-        "//tests/support:__pkg__",
+    name = "headers",
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["measures.h"],
+    ),
+    visibility = ["//visibility:private"],
+    deps = [
+        "//lib:call",
+        "@eigen",
     ],
+)
+
+[
+    per_scalar(
+        name = operation,
+        srcs = [operation + ".cc"],
+        deps = [
+            ":headers",
+            "//lib:" + operation,
+        ],
+    )
+    for operation in OPERATIONS
+]
+
+# The residuals, and the comparisons with Eigen.
+cc_library(
+    name = "measures",
     deps = per_scalar(
-        name = "operations",
+        name = "measures",
         srcs = [
-            "apply_q.cc",
-            "backend.h",
             "comparisons.cc",
-            "eigen_views.h",
-            "eigh.cc",
-            "hermitian_solver.h",
             "measures.h",
-            "phase.h",
-            "power.cc",
-            "qr.cc",
             "residuals.cc",
-            "solvers.cc",
-            "wider.h",
         ],
         deps = [
+            ":headers",
             "//lib",
-            "@eigen",
-        ],
+        ] + labels(
+            "//host_ref:{operation}_{scalar}",
+            scalars = SCALARS,
+        ),
     ),
 )

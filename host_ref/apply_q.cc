@@ -2,16 +2,16 @@
 #include <Eigen/Householder>
 #include <cstdint>
 
-#include "covey/detail/apply_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/wider.h"
+#include "lib/operations/apply_q.h"
 
 namespace covey::host_ref {
 namespace {
 
 template <class T>
-Status multiply(const detail::ApplyProblem<T>& problem, std::int64_t matrix) {
+Status multiply(const detail::ApplyQProblem<T>& problem, std::int64_t matrix) {
   using M = Matrix<Wider<T>>;
   const M vectors =
       read_wider(problem.reflectors, matrix).template triangularView<Eigen::StrictlyLower>();
@@ -39,12 +39,12 @@ Status multiply(const detail::ApplyProblem<T>& problem, std::int64_t matrix) {
 namespace covey::detail {
 
 template <class T>
-static Status solve(Reference /*executor*/, const ApplyProblem<T>& problem, std::int64_t matrix) {
+static Status solve(Reference /*executor*/, const ApplyQProblem<T>& problem, std::int64_t matrix) {
   const Status status = host_ref::multiply(problem, matrix);
   if (status != Status::ok) host_ref::fill(problem.product, matrix, host_ref::not_a_number<T>());
   return status;
 }
 
-template void run(const Reference&, const ApplyProblem<COVEY_SCALAR>&);
-
 }  // namespace covey::detail
+
+COVEY_REFERENCE_BACKEND(ApplyQProblem);

@@ -1,10 +1,12 @@
 // The Reference executor: each operation supplies a `solve` for one matrix of its problem.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
-#include "covey/detail/checkpoint.h"
 #include "covey/executor.h"
+#include "lib/call/checkpoint.h"
+#include "lib/call/submit.h"
 
 namespace covey::detail {
 
@@ -16,4 +18,12 @@ void run(const Reference& executor, const Problem& problem) {
   }
 }
 
+template <class Problem>
+std::size_t scratch_bytes(const Reference& /*executor*/, const Problem& /*problem*/) {
+  return 0;
+}
+
 }  // namespace covey::detail
+
+#define COVEY_EMIT_REFERENCE(Problem) COVEY_EMIT_BACKEND(Reference, Problem)
+#define COVEY_REFERENCE_BACKEND(Problem) COVEY_FOR_EACH_SCALAR(COVEY_EMIT_REFERENCE, Problem)

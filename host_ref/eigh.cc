@@ -7,12 +7,12 @@
 #include <limits>
 #include <vector>
 
-#include "covey/detail/eigh_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/hermitian_solver.h"
 #include "host_ref/phase.h"
 #include "host_ref/wider.h"
+#include "lib/operations/eigh.h"
 
 namespace covey::host_ref {
 namespace {
@@ -98,6 +98,6 @@ static Status solve(Reference /*executor*/, const EighProblem<T>& problem, std::
   return status;
 }
 
-template void run(const Reference&, const EighProblem<COVEY_SCALAR>&);
-
 }  // namespace covey::detail
+
+COVEY_REFERENCE_BACKEND(EighProblem);

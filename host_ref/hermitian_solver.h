@@ -13,8 +13,8 @@
 #include <optional>
 #include <vector>
 
-#include "covey/detail/checkpoint.h"
 #include "host_ref/eigen_views.h"
+#include "lib/call/checkpoint.h"
 
 namespace covey::host_ref {
 

@@ -7,9 +7,9 @@
 #include <limits>
 #include <type_traits>
 
-#include "covey/detail/float_environment.h"
 #include "covey/residuals.h"
 #include "host_ref/eigen_views.h"
+#include "lib/call/float_environment.h"
 
 namespace covey::host_ref {
 

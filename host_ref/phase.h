@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <cmath>
 
-#include "covey/detail/arguments.h"
+#include "covey/detail/call.h"
 #include "host_ref/eigen_views.h"
 
 namespace covey::host_ref {

@@ -9,12 +9,12 @@
 #include <random>
 #include <utility>
 
-#include "covey/detail/checkpoint.h"
-#include "covey/detail/power_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/phase.h"
 #include "host_ref/wider.h"
+#include "lib/call/checkpoint.h"
+#include "lib/operations/power.h"
 
 namespace covey::host_ref {
 namespace {
@@ -189,6 +189,6 @@ static Status solve(Reference /*executor*/, const PowerProblem<T>& problem, std:
   return status;
 }
 
-template void run(const Reference&, const PowerProblem<COVEY_SCALAR>&);
-
 }  // namespace covey::detail
+
+COVEY_REFERENCE_BACKEND(PowerProblem);

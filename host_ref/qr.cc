@@ -5,10 +5,10 @@
 #include <limits>
 #include <vector>
 
-#include "covey/detail/qr_problem.h"
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/wider.h"
+#include "lib/operations/qr.h"
 
 namespace covey::host_ref {
 namespace {
@@ -88,6 +88,6 @@ static Status solve(Reference /*executor*/, const QrProblem<T>& problem, std::in
   return status;
 }
 
-template void run(const Reference&, const QrProblem<COVEY_SCALAR>&);
-
 }  // namespace covey::detail
+
+COVEY_REFERENCE_BACKEND(QrProblem);

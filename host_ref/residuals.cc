@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include "covey/detail/arguments.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/measures.h"
+#include "lib/call/checks.h"
 
 namespace covey::detail {
 namespace {

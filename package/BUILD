@@ -1,6 +1,6 @@
 load("//bazel:version.bzl", "VERSION")
 
-# The headers pack structs for the library, and those may change between minor versions.
+# The headers pass structs to the library, and those may change between minor versions.
 SONAME = "libcovey.so." + VERSION.rsplit(".", 1)[0]
 
 cc_binary(

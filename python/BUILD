@@ -14,6 +14,7 @@ cc_binary(
     local_defines = ['COVEY_VERSION=\\"%s\\"' % VERSION],
     deps = [
         "//:covey",
+        "//lib:registry",
         "@nanobind",
     ],
 )

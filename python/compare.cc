@@ -2,22 +2,24 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
+#include <complex>
 #include <string_view>
 #include <utility>
 
 #include "covey/covey.h"
-#include "python/execute.h"
-#include "python/operations.h"
-#include "python/views.h"
+#include "lib/call/checked_call.h"
+#include "python/calls.h"
+#include "python/signals.h"
 
 namespace covey::python {
 namespace {
 
 /// Returns the worst residual and the worst disagreement, each with its matrix. `a` is on the host.
-auto compare(const Executor& executor, const Input& a, std::string_view operation, bool upper) {
+auto compare(const Executor& executor, const Array& a, std::string_view operation, bool upper) {
   Comparison found;
-  with_scalar_of(a, [&]<class T>() {
-    const View<const T> given = view_of<T>(a);
+  const auto compare_if_of = [&]<class T>(T) {
+    if (a.dtype() != nb::dtype<T>()) return;
+    const View<const T> given = detail::typed_view<const T>(argument_of("a", a));
     const auto compare_on = [&](const auto& on) {
       if (operation == "qr") return compare_qr(on, given);
       if (operation == "power") return compare_power_iteration(on, given);
@@ -30,7 +32,11 @@ auto compare(const Executor& executor, const Input& a, std::string_view operatio
       found = executor.route == Route::cpu ? compare_on(Cpu{.threads = executor.threads})
                                            : compare_on(Cuda{.kernel = executor.kernel});
     }
-  });
+  };
+  compare_if_of(float{});
+  compare_if_of(double{});
+  compare_if_of(std::complex<float>{});
+  compare_if_of(std::complex<double>{});
   return std::pair(std::pair(found.residual.ratio, found.residual.matrix),
                    std::pair(found.disagreement.ratio, found.disagreement.matrix));
 }

@@ -4,29 +4,36 @@
 
 #include <cstdint>
 #include <exception>
+#include <string_view>
 
 #include "covey/covey.h"
-#include "python/execute.h"
+#include "lib/call/checks.h"
+#include "python/calls.h"
 #include "python/graphs.h"
-#include "python/operations.h"
 
 namespace covey::python {
 namespace {
+
+/// The message without "covey::function: ", since that function is C++'s.
+const char* cause_of(const Error& error) {
+  return error.what() + std::string_view(error.what()).find(' ') + 1;
+}
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const DeviceError& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
+  } catch (const detail::ShapeError& error) {
+    PyErr_SetString(nb::module_::import_("numpy.linalg").attr("LinAlgError").ptr(),
+                    cause_of(error));
   } catch (const Error& error) {
-    PyErr_SetString(PyExc_ValueError, error.what());
+    PyErr_SetString(PyExc_ValueError, cause_of(error));
   }
 }
 
 void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
-  module.attr("max_rows") = detail::max_rows;
-  module.attr("max_columns") = detail::max_columns;
   module.attr("version") = COVEY_VERSION;
   module.def("gpu_name", gpu_name);
   module.def("simd_name", simd_name);
@@ -45,10 +52,7 @@ void bind(nb::module_& module) {
            nb::arg("kernel"), nb::arg("threads") = 1, nb::arg("stream") = 0,
            nb::arg("allocate") = nb::none());
 
-  bind_qr(module);
-  bind_power(module);
-  bind_eigh(module);
-  bind_solvers(module);
+  bind_calls(module);
   bind_compare(module);
 }
 

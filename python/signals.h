@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "covey/detail/checkpoint.h"
+#include "lib/call/checkpoint.h"
 
 namespace covey::python {
 

@@ -1,16 +1,20 @@
 load("//bazel:cuda.bzl", "cuda_host_library", "if_cuda")
+load("//bazel:operations.bzl", "labels")
+load("//bazel:scalars.bzl", "SCALARS")
 
 # The tests' own arithmetic gains little from more, and compiles twice as slowly.
 COPTS = ["-O1"]
+
+CPU = labels(
+    "//kernels:{operation}_cpu_{scalar}",
+    scalars = SCALARS,
+)
 
 cc_library(
     name = "suites",
     srcs = glob(["*_test.cc"]),
     copts = COPTS,
-    deps = [
-        "//kernels/cuda:plans",
-        "//tests/support",
-    ],
+    deps = ["//tests/support"],
     alwayslink = True,
 )
 
@@ -19,8 +23,8 @@ cuda_host_library(
     srcs = glob(["gpu/*"]),
     copts = COPTS,
     deps = [
+        "//fixtures:vendor",
         "//tests/support",
-        "//tests/support:vendor",
     ],
     alwayslink = True,
 )
@@ -36,9 +40,8 @@ cc_test(
     ],
     deps = [
         ":suites",
-        "//kernels/cpu",
         "//tests/support:host_kernels",
-    ] + if_cuda([":gpu_suites"]),
+    ] + CPU + if_cuda([":gpu_suites"]),
 )
 
 # The same tests on host threads, with ThreadSanitizer watching the kernels' barriers.
@@ -49,16 +52,27 @@ cc_test(
     env = {"TSAN_OPTIONS": "halt_on_error=1"},
     deps = [
         ":suites",
-        "//kernels/cpu",
         "//tests/support:host_kernels_tsan",
-    ],
+    ] + CPU,
+)
+
+filegroup(
+    name = "wider_sets",
+    srcs = labels(
+               "//kernels:{operation}_cpu_{scalar}_avx2",
+               scalars = SCALARS,
+           ) +
+           labels(
+               "//kernels:{operation}_cpu_{scalar}_avx512",
+               scalars = SCALARS,
+           ),
 )
 
 sh_test(
     name = "instruction_sets",
     srcs = ["instruction_sets.sh"],
-    args = ["$(locations //kernels/cpu:cpu_wider_sets)"],
-    data = ["//kernels/cpu:cpu_wider_sets"],
+    args = ["$(locations :wider_sets)"],
+    data = [":wider_sets"],
     target_compatible_with = ["@platforms//cpu:x86_64"],
 )
 
@@ -72,7 +86,6 @@ cc_test(
     ],
     deps = [
         ":suites",
-        "//kernels/cpu:sanitized",
         "//tests/support:host_kernels",
-    ],
+    ] + labels("//kernels:{operation}_sanitized"),
 )

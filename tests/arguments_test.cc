@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
 namespace covey::testing {
@@ -41,14 +41,14 @@ struct Refused {
 
 TEST_CASE_FIXTURE(Refused, "a wrong shape is refused with what it was and what would do") {
   CHECK_THROWS_WITH_AS(qr_in_place(Reference{}, a, vectors(tau.data, 2, 3), status),
-                       "covey::qr_in_place: tau is 2 x 3 x 1 (batch x rows x columns), but must be "
-                       "2 x 4 x 1 when a is 2 x 4 x 4",
+                       "covey::qr_in_place: tau is 3 x 1, but must be 4 x 1 when a is 4 x 4",
                        Error);
-  CHECK_REFUSED(qr(Reference{}, a, q.slice(0, 1), r, status), "q is 1 x 4 x 4");
-  CHECK_REFUSED(qr_r(Reference{}, a, row_major(r.data, 2, 3, 4), status), "r is 2 x 3 x 4");
-  CHECK_REFUSED(qr_r(Reference{}, a, r, status.slice(0, 1)), "status is 1 x 1 x 1");
+  CHECK_REFUSED(qr(Reference{}, a, q.slice(0, 1), r, status),
+                "q is for a batch of 1, but a has a batch of 2");
+  CHECK_REFUSED(qr_r(Reference{}, a, row_major(r.data, 2, 3, 4), status), "r is 3 x 4");
+  CHECK_REFUSED(qr_r(Reference{}, a, r, status.slice(0, 1)), "status is for a batch of 1");
   CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, -2, 4, 4), r, status), "negative");
-  CHECK_REFUSED(power({.start = vectors(q.data, 2, 3)}), "start is 2 x 3 x 1");
+  CHECK_REFUSED(power({.start = vectors(q.data, 2, 3)}), "start is 3 x 1");
   a.columns = 3;
   CHECK_REFUSED(power({}), "must be square");
 }
@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Refused, "an option out of range is refused") {
   CHECK_REFUSED(power({.tolerance = -1}), "tolerance is -1");
   CHECK_REFUSED(power({.tolerance = Limits<double>::quiet_NaN()}), "tolerance is nan");
   CHECK_REFUSED(power({.max_iterations = 0}), "max_iterations is 0");
-  CHECK_REFUSED(power({.shift = Limits<float>::infinity()}), "shift is inf");
+  CHECK_REFUSED(power({.shift = Limits<float>::infinity()}), "shift has a part of inf");
   CHECK_REFUSED(power({.phase_reference = 4}), "from 0 to 3");
   CHECK_REFUSED(power({.phase_reference = -1}), "phase_reference is -1");
 }
@@ -99,10 +99,10 @@ TEST_CASE_FIXTURE(Refused, "a wrong eigenproblem is refused") {
   const auto solve = [&](const EighOptions<float>& options) {
     eigh(Reference{}, a, tau, q, status, options);
   };
-  CHECK_REFUSED(solve({.select = largest(5)}), "select asks for 5 eigenvalues");
-  CHECK_REFUSED(solve({.select = smallest(-1)}), "must ask for 0 to 4");
-  CHECK_REFUSED(solve({.select = largest(2)}), "eigenvalues is 2 x 4 x 1");
-  CHECK_REFUSED(solve({.b = r.slice(0, 1)}), "b is 1 x 4 x 4");
+  CHECK_REFUSED(solve({.select = largest(5)}), "largest is 5");
+  CHECK_REFUSED(solve({.select = smallest(-1)}), "smallest is -1, but must be from 0 to 4");
+  CHECK_REFUSED(solve({.select = largest(2)}), "eigenvalues is 4 x 1");
+  CHECK_REFUSED(solve({.b = r.slice(0, 1)}), "b is for a batch of 1");
   CHECK_REFUSED(solve({.b = q}), "eigenvectors overlaps b");
   CHECK_REFUSED(solve({.loading = 0.1}), "b, which is not given");
   CHECK_REFUSED(solve({.b = r, .loading = -1}), "loading is -1");
@@ -119,21 +119,20 @@ TEST_CASE_FIXTURE(Refused, "a wrong solve, update or product is refused") {
   };
   CHECK_REFUSED(solve({.ridge = -1}), "ridge is -1");
   CHECK_REFUSED(solve({.ridge = 1, .ridges = scalars(a.data, 2)}), "only one");
-  CHECK_REFUSED(solve({.ridges = scalars(a.data, 3)}), "ridges is 3 x 1 x 1");
+  CHECK_REFUSED(solve({.ridges = scalars(a.data, 3)}), "ridge is for a batch of 3");
   CHECK_REFUSED(lstsq(Reference{}, a, q, q, tau, status), "x overlaps b");
   CHECK_REFUSED(lstsq(Reference{}, a, q, r, scalars(tau.data, 2), status),
-                "residual_norms is 2 x 1 x 1");
-  CHECK_REFUSED(gram_solve(Reference{}, row_major(a.data, 2, 4, 3), q, r, status),
-                "must be 2 x 3 x 4");
+                "residual_norms is 1 x 1");
+  CHECK_REFUSED(gram_solve(Reference{}, row_major(a.data, 2, 4, 3), q, r, status), "must be 3 x 4");
   CHECK_REFUSED(qr_update(Reference{}, a, r, status, {.forget = 1.5}), "forget is 1.5");
-  CHECK_REFUSED(qr_update(Reference{}, row_major(a.data, 2, 1, 3), r, status), "must be 2 x 3 x 3");
+  CHECK_REFUSED(qr_update(Reference{}, row_major(a.data, 2, 1, 3), r, status), "must be 3 x 3");
   CHECK_REFUSED(apply_q(Reference{}, a, tau, q, a, status), "product overlaps factors");
   CHECK_REFUSED(form_q(Reference{}, a, tau, row_major(q.data, 2, 4, 5), status),
-                "must be 2 x 4 x 4");
+                "q.columns is 5, but must be from 0 to 4");
   CHECK_REFUSED(qr_in_place(Reference{}, a, tau, status, {.positive_diagonal = true}),
-                "only for qr and qr_r");
+                "raw format");
   CHECK_REFUSED(qr_r(Reference{}, a, r, status, {.pivots = vectors<std::int32_t>(nullptr, 2, 3)}),
-                "pivots is 2 x 3 x 1");
+                "pivots is 3 x 1");
 }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): doctest decides on a skip at start-up.

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "covey/covey.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/hard_spectra.h"
-#include "tests/support/matrices.h"
 #include "tests/support/qr_calls.h"
 #include "tests/support/suite.h"
 #include "tests/support/target.h"

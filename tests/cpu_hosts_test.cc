@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "covey/detail/checkpoint.h"
+#include "lib/call/checkpoint.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/hard_spectra.h"
-#include "tests/support/matrices.h"
 #include "tests/support/suite.h"
 
 #ifdef __x86_64__

@@ -4,7 +4,7 @@
 
 #include "covey/covey.h"
 #include "tests/support/eigh_calls.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/qr_calls.h"
 #include "tests/support/solver_calls.h"

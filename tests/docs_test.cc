@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
 namespace covey::testing {

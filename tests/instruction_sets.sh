@@ -6,7 +6,7 @@ set -euo pipefail
 
 passed=0 failed=0
 for archive in "$@"; do
-  [[ $archive =~ _(avx2|avx512)_.*\.a$ ]] || continue
+  [[ $archive =~ _(avx2|avx512)(\.pic)?\.a$ ]] || continue
   symbols=$(nm --demangle --defined-only "$archive")
   if grep -q "plan_with<" <<<"$symbols" &&
     ! grep -E " [TW] |_GLOBAL__sub_I" <<<"$symbols" | grep -vE "xsimd::${BASH_REMATCH[1]}|plan_with<"; then

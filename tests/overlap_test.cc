@@ -8,7 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "covey/detail/arguments.h"
+#include "covey/error.h"
+#include "lib/call/overlap.h"
 #include "tests/support/suite.h"
 
 namespace covey::testing {

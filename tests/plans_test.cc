@@ -3,13 +3,9 @@
 #include <cstdint>
 
 #include "covey/covey.h"
-#include "kernels/cuda/apply_plan.h"
-#include "kernels/cuda/eigh_plan.h"
-#include "kernels/cuda/lstsq_plan.h"
-#include "kernels/cuda/power_plan.h"
-#include "kernels/cuda/qr_plan.h"
-#include "kernels/cuda/update_plan.h"
+#include "kernels/runtime/cuda/planning.h"
 #include "tests/support/suite.h"
+#include "tests/support/target.h"
 
 namespace covey::testing {
 namespace {
@@ -22,14 +18,23 @@ struct SmallestCard {
 template <class Problem>
 std::size_t scratch_bytes(const SmallestCard& on, const Problem& problem) {
   const kernels::Card card{.multiprocessors = 40, .shared_bytes = std::size_t{63} * 1024};
-  std::size_t bytes = 0;
-  plan(kernels::native(problem), card, on.allowed,
-       [&](const auto& /*kernel*/, const kernels::Launch& launch) {
-         CHECK(launch.shared_bytes <= card.shared_bytes);
-         bytes = launch.workspace_bytes;
-       });
-  return bytes;
+  const kernels::Launch launch = planned_launch(card, on.allowed, problem);
+  CHECK(launch.shared_bytes <= card.shared_bytes);
+  return launch.workspace_bytes;
 }
+
+constexpr kernels::TuningTable older_table{8,
+                                           {{4, 4, 1, 4, 64, /*max_batch=*/100}, {4, 4, 1, 2, 64}}};
+constexpr kernels::TuningTable fallback_table{9, {{4, 4, 1, 1, 64}}};
+
+/// A kernel whose launch tells which size class it has.
+template <class T, class Class>
+struct LaneCounter {
+  detail::QrProblem<T> problem;
+
+  bool fits() const { return problem.a.rows <= Class::rows; }
+  kernels::Launch launch() const { return {1, Class::lanes}; }
+};
 
 TEST_SUITE_BEGIN("interface");
 
@@ -53,6 +58,24 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
     for (const int k : {1, 16, 1000}) CHECK(bytes(64, 32, k) == 0);
     CHECK(bytes(256, 256, 1) > 0);
   }
+}
+
+TEST_CASE("plans: a size class is chosen by the card's generation and the batch") {
+  const auto lanes_for = [](int generation, std::int64_t batch, int n) {
+    detail::QrProblem<float> problem{};
+    problem.a = row_major<float>(nullptr, batch, n, n);
+    problem.status.batch = batch;
+    int lanes = 0;
+    kernels::try_register_tier<LaneCounter, older_table, fallback_table>(
+        problem, {.multiprocessors = 1, .shared_bytes = 1, .generation = generation},
+        [&](const auto& /*kernel*/, const kernels::Launch& launch) { lanes = launch.threads; });
+    return lanes;
+  };
+  CHECK(lanes_for(8, 100, 4) == 4);
+  CHECK(lanes_for(8, 101, 4) == 2);
+  CHECK(lanes_for(8, 100, 5) == 0);
+  CHECK(lanes_for(9, 100, 4) == 1);
+  CHECK(lanes_for(12, 100, 4) == 1);
 }
 
 TEST_SUITE_END();

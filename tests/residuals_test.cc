@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
 namespace covey::testing {

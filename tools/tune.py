@@ -2,10 +2,11 @@
 
 Each line of the plan names an operation, types, a shape and a variant. Braces list alternatives:
 
-    qr f32,c64 16x16 Tiling<16,16,{1,2},{4,8},128>
+    qr f32,c64 16x16 SizeClass<16,16,{1,2},{4,8},128>
 
-A variant is a row for the operation's table of size classes, or else a C++ statement that stands
-in for its `plan`, with `T`, `problem`, `card` and `go` in scope. This needs nvcc, but no Bazel.
+A variant is a size class: rows, columns, row lanes, column lanes and registers. Or it is a C++
+statement that stands in for the operation's `plan`, with `T`, `problem`, `card` and `go` in scope.
+This needs nvcc, but no Bazel.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 NVCC = ["nvcc", "-std=c++20", "-O3", f"-I{ROOT}", f"-I{ROOT}/lib", "-Xcompiler=-fPIC"]
-SUPPORT = ["kernels/cuda/runtime.cc", "lib/overlap.cc"]
+SUPPORT = ["kernels/runtime/cuda/runtime.cc", "lib/call/overlap.cc"]
 SCALARS = {
     "f32": "float",
     "c64": "std::complex<float>",
@@ -30,7 +31,7 @@ SCALARS = {
 }
 SOURCE = """
 #include "bench/gpu/variant.cuh"
-#include "kernels/cuda/{operation}_plan.h"
+#include "kernels/{operation}/gpu/plan.h"
 using namespace covey::kernels;
 using T = Native<{scalar}>;
 extern "C" std::size_t run_variant(const void* given, const covey::Cuda* gpu) {{
@@ -47,10 +48,10 @@ class Variant(NamedTuple):
     text: str
 
     def source(self) -> str:
-        title = self.operation.title()
+        title = self.operation.title().replace("_", "")
         statement = self.text
-        if re.match(r"\w*Tiling<", statement):
-            statement = f"SizeClasses<{statement}>::choose<Register{title}>(problem, card, go)"
+        if re.match(r"SizeClass<", statement):
+            statement = f"try_kernel(Register{title}<T, {statement}>{{problem}}, card, go)"
         return SOURCE.format(
             operation=self.operation, title=title, scalar=SCALARS[self.scalar], statement=statement
         )

@@ -5,7 +5,7 @@ cuda_host_library(
     hdrs = ["device.h"],
     deps = [
         "//bench:headers",
-        "//tests/support:vendor",
+        "//fixtures:vendor",
     ],
 )
 

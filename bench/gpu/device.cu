@@ -4,7 +4,7 @@
 #include "bench/gpu/device.h"
 #include "bench/machine.h"
 #include "bench/noise.h"
-#include "tests/support/vendor.h"
+#include "fixtures/vendor.h"
 
 namespace covey::bench {
 namespace {

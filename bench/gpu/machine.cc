@@ -7,7 +7,7 @@
 
 #include "bench/gpu/device.h"
 #include "covey/covey.h"
-#include "tests/support/vendor.h"
+#include "fixtures/vendor.h"
 
 namespace covey::bench::machine {
 namespace {

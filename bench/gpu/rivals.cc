@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "bench/gpu/device.h"
-#include "tests/support/vendor.h"
-#include "tests/support/vendor_eigh.h"
+#include "fixtures/vendor.h"
+#include "fixtures/vendor_eigh.h"
 
 namespace covey::bench {
 namespace {

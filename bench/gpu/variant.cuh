@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "covey/executor.h"
-#include "kernels/cuda/backend.cuh"
+#include "kernels/runtime/cuda/backend.cuh"
 
 namespace covey::kernels {
 
@@ -13,12 +13,12 @@ template <class Problem, class Choose>
 std::size_t run_variant(const void* given, const Cuda* gpu, const Choose& choose) {
   const auto& problem = *static_cast<const Problem*>(given);
   std::size_t bytes = 0;
-  choose(native(problem), current_card(problem.function),
+  choose(native(problem), current_card(problem.call->function()),
          [&](const auto& work, const Launch& launch) {
            bytes = max(bytes, workspace_needed(launch));
            if (gpu == nullptr) return;
-           enqueue(problem.function, work, launch,
-                   checked_workspace(problem.function, *gpu, launch, {}), gpu->stream);
+           enqueue(problem.call->function(), work, launch,
+                   checked_workspace(problem.call->function(), *gpu, launch, {}), gpu->stream);
          });
   return bytes;
 }

@@ -5,7 +5,7 @@ cuda_host_library(
     hdrs = ["rivals.cuh"],
     deps = [
         "//examples:beamformer",
-        "//tests/support:vendor",
+        "//fixtures:vendor",
     ],
 )
 

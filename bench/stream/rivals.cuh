@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "examples/beamformer.cuh"
-#include "tests/support/vendor.h"
+#include "fixtures/vendor.h"
 
 namespace covey::bench {
 

@@ -1,14 +1,14 @@
-// The groups of somebody else's kernel, whose blocks may have any shape.
+// The groups of a user's kernel, whose blocks may have any shape.
 #pragma once
 
-#include "kernels/group/cuda_groups.cuh"
+#include "kernels/runtime/cuda/cuda_groups.cuh"
 
 namespace covey::kernels {
 
 /// The caller may have asynchronous copies in flight, and count their batches. So these groups
 /// start none, and wait for none.
 template <class Base>
-struct Guest : Base {
+struct CallersGroup : Base {
   template <class T>
   COVEY_DEVICE void fetch(T& local, const T& global) const {
     local = global;
@@ -23,13 +23,13 @@ struct Guest : Base {
   }
 };
 
-struct CallersWarp : Guest<Warp> {
-  COVEY_DEVICE int rank() const { return rank_in_block() & (warp_size - 1); }
+struct CallersWarp : CallersGroup<Warp> {
+  COVEY_DEVICE int thread_rank() const { return rank_in_block() & (warp_size - 1); }
   COVEY_DEVICE CallersWarp warp() const { return {}; }
 };
 
-struct CallersBlock : Guest<Block> {
-  COVEY_DEVICE int rank() const { return rank_in_block(); }
+struct CallersBlock : CallersGroup<Block> {
+  COVEY_DEVICE int thread_rank() const { return rank_in_block(); }
   COVEY_DEVICE int size() const { return block_size(); }
   COVEY_DEVICE CallersWarp warp() const { return {}; }
 };

@@ -8,8 +8,8 @@
 
 namespace covey::kernels {
 
-/// Reflectors leave rounding errors in a dead sensor's entry of a unit vector of n. As the
-/// reference, it would give the vector a random phase.
+/// Zero, if an entry of a unit vector of n is only the rounding errors of reflectors, as a dead
+/// sensor's is. As the reference, such an entry would give the vector a random phase.
 template <class T>
 COVEY_DEVICE T zero_if_noise(T entry, int n) {
   using R = Real<T>;
@@ -24,27 +24,22 @@ COVEY_DEVICE auto is_strong(T entry, Real<T> largest2) {
   return 10 * abs2(entry) >= largest2;
 }
 
+/// The factor of modulus 1 that makes the anchor real and positive.
 template <class T>
-struct Anchor {
-  int index;
-  T entry;
-
-  /// The factor of modulus 1 that makes the anchor real and positive.
-  COVEY_DEVICE T turn() const {
-    if constexpr (is_complex<T>) {
-      // A reference entry can be too small to square.
-      const T scaled = entry * Scaling<Real<T>>(magnitude(entry)).factor();
-      return conj(scaled) * root(abs2(scaled)).inverse;
-    } else {
-      return entry < 0 ? -1 : 1;
-    }
+COVEY_DEVICE T turn_for(T anchor) {
+  if constexpr (is_complex<T>) {
+    const T scaled = anchor * unit_factor(anchor);  // A reference entry can be too small to square.
+    return conj(scaled) * root(abs2(scaled)).inverse;
+  } else {
+    return copysign(T{1}, anchor);
   }
+}
 
-  /// Entry `i` of the vector, turned. The anchor comes out exactly real.
-  COVEY_DEVICE T turned(int i, T x, T by) const {
-    const T product = x * by;
-    return i == index ? T{real(product)} : product;
-  }
-};
+/// An entry times `turn`. The anchor comes out exactly real.
+template <class T, class Mask>
+COVEY_DEVICE T turned(T entry, T turn, Mask is_anchor) {
+  const T product = entry * turn;
+  return from_parts<T>(real(product), select(is_anchor, Real<T>{0}, imag(product)));
+}
 
 }  // namespace covey::kernels

@@ -11,7 +11,8 @@
 
 namespace covey::kernels {
 
-/// Adds the entry of a right-hand side, 1 or -1, that makes a substitution's partial sum grow.
+/// A substitution's partial sum plus 1 or -1, whichever makes it grow. That 1 is the entry of a
+/// right-hand side that is chosen as the solve goes.
 template <class T>
 COVEY_DEVICE T grown(T sum) {
   return from_parts<T>(real(sum) + copysign(Real<T>{1}, real(sum)), imag(sum));
@@ -24,7 +25,7 @@ COVEY_DEVICE T grown(T sum) {
 ///   sum(term)          the sum of `term(w_k, norm2)`, which may change w_k
 ///   solve_growing()    w = R^-1 e, with each entry of e chosen by `grown`
 ///   solve_adjoint()    w = R^-H w
-///   all(holds)         whether `holds` for every matrix that is solved in step with this one
+///   all(holds)         whether `holds` for every matrix that is solved in lockstep with this one
 ///
 /// A zero on the diagonal, or an overflow, fails both comparisons and counts as deficient.
 template <class T, class Probe>

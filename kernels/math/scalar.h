@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <complex>
-#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -61,7 +60,7 @@ COVEY_DEVICE Real<T> imag([[maybe_unused]] T x) {
   }
 }
 
-/// A real T drops `im`, and the compiler then drops the work that made it.
+/// For a real T, `im` is ignored, and the compiler drops the work that computed it.
 template <class T>
 COVEY_DEVICE T from_parts(Real<T> re, [[maybe_unused]] Real<T> im) {
   if constexpr (is_complex<T>) {
@@ -86,7 +85,8 @@ COVEY_DEVICE auto is_zero(T x) {
 }
 
 /// `?:`, in a form that a vector of lanes can have too.
-template <std::floating_point R>
+template <class R>
+  requires std::is_arithmetic_v<R>
 COVEY_DEVICE R select(bool holds, R x, R otherwise) {
   return holds ? x : otherwise;
 }

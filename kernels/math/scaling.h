@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 
@@ -59,13 +60,13 @@ COVEY_DEVICE Magnitude magnitude(T x) {
 }
 
 template <class R>
-COVEY_DEVICE int exponent(Magnitude size) {
-  return static_cast<int>(size >> Format<R>::exponent_shift) - Format<R>::bias;
+COVEY_DEVICE int exponent(Magnitude peak) {
+  return static_cast<int>(peak >> Format<R>::exponent_shift) - Format<R>::bias;
 }
 
 template <class R>
-COVEY_DEVICE bool is_finite(Magnitude size) {
-  return exponent<R>(size) <= Format<R>::bias;
+COVEY_DEVICE bool is_finite(Magnitude peak) {
+  return exponent<R>(peak) <= Format<R>::bias;
 }
 
 template <class R>
@@ -84,14 +85,26 @@ COVEY_DEVICE T times_power_of_two(T x, int e) {
   return from_parts<T>(std::ldexp(real(x), e), std::ldexp(imag(x), e));
 }
 
-/// A factor that brings numbers of a given magnitude to 2^target, or as near as a normal factor
-/// can, which is near enough.
+/// The nearest exponent to e for which 2^e and 2^-e are both normal. E is int, or a vector of
+/// lanes.
+template <class R, class E>
+COVEY_DEVICE E clamp_exponent(E e) {
+  return min(max(e, E(1 - Format<R>::bias)), E(Format<R>::bias - 1));
+}
+
+/// QR scales each column's largest entry to 2^this, which leaves most of the range to its small
+/// ones.
+template <class R>
+inline constexpr int column_exponent = Format<R>::headroom;
+
+/// The factor 2^shift that brings numbers of a given magnitude to 2^target, or as near as a normal
+/// factor can.
 template <class R>
 class Scaling {
  public:
   Scaling() = default;
-  COVEY_DEVICE explicit Scaling(Magnitude size, int target = 0)
-      : shift_(clamp(target - exponent<R>(size), 1 - Format<R>::bias, Format<R>::bias - 1)) {}
+  COVEY_DEVICE explicit Scaling(Magnitude peak, int target = 0)
+      : shift_(clamp_exponent<R>(target - exponent<R>(peak))) {}
 
   COVEY_DEVICE int shift() const { return shift_; }
   COVEY_DEVICE R factor() const { return power_of_two<R>(shift_); }
@@ -100,5 +113,12 @@ class Scaling {
  private:
   int shift_;
 };
+
+/// The power of two that brings x near 1.
+template <class T>
+  requires std::floating_point<Real<T>>
+COVEY_DEVICE Real<T> unit_factor(T x) {
+  return Scaling<Real<T>>(magnitude(x)).factor();
+}
 
 }  // namespace covey::kernels

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "covey/detail/answers.h"
+#include "covey/detail/checks.h"
 #include "covey/eigh.h"
 #include "covey/residuals.h"
 #include "covey/view.h"
@@ -40,9 +41,7 @@ struct Comparisons {
 template <class T>
 auto checked_copy(const char* function, const char* name, View<T> given,
                   std::int64_t most_columns) {
-  const Argument argument{name, View<const T>(given)};
-  require_within_limits(function, argument, max_rows, most_columns);
-  require_sound_memory(function, {&argument, 1});
+  require_readable(function, {name, View<const T>(given)}, most_columns);
   return HostBatch<std::remove_const_t<T>>(given);
 }
 

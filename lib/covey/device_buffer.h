@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "covey/detail/checks.h"
 #include "covey/executor.h"
 
 namespace covey {
@@ -20,7 +21,6 @@ void device_copy(void* to, const void* from, std::size_t bytes, CUstream_st* str
 /// Keeps `held` until the graph that `stream` is capturing, and each copy of it, is destroyed. It
 /// is then released on a thread of CUDA's, and so its destructor must not call CUDA.
 void hold_for_graph(CUstream_st* stream, std::shared_ptr<void> held);
-void require_same_size(const char* function, std::size_t host, std::size_t device);
 
 }  // namespace detail
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "covey/detail/arguments.h"
+#include "covey/detail/checks.h"
 #include "covey/view.h"
 
 namespace covey {
@@ -63,10 +63,7 @@ concept FixedSizeMatrices =
 /// columns.
 template <detail::EigenStorage Matrix>
 auto view_of(Matrix&& matrix, std::int64_t batch = 1) {
-  if (batch < 1 || matrix.cols() % batch != 0) {
-    detail::fail("view_of", "batch is ", batch, ", but must be positive and divide the ",
-                 matrix.cols(), " columns");
-  }
+  detail::require_even_split("view_of", matrix.cols(), batch);
   const std::int64_t columns = matrix.cols() / batch;
   return strided(matrix.data(), batch, matrix.rows(), columns, columns * matrix.colStride(),
                  matrix.rowStride(), matrix.colStride());

@@ -6,12 +6,10 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <type_traits>
 
-#include "covey/detail/arguments.h"
-#include "covey/detail/eigh_problem.h"
+#include "covey/detail/call.h"
 #include "covey/status.h"
 #include "covey/view.h"
 
@@ -27,7 +25,7 @@ struct Range {
   End end = both;
   std::int64_t wanted = 0;
 
-  /// How many it selects of `n`, and how many lie below those.
+  /// How many of `n` eigenvalues are selected, and how many lie below the selection.
   COVEY_HOST_DEVICE constexpr std::int64_t count(std::int64_t n) const {
     return end == both ? n : wanted;
   }
@@ -74,40 +72,26 @@ struct EighOptions {
 
 namespace detail {
 
-/// Checks and packs everything but the eigenvectors.
 template <class T>
-EighProblem<T> eigh_problem(const char* function, View<const T> a, View<Real<T>> eigenvalues,
-                            View<Status> status, const EighOptions<T>& options) {
-  const DefaultFloatEnvironment environment;
-  const Argument matrix{"a", a};
-  require_within_limits(function, matrix, max_columns, max_columns);
-  require_square(function, matrix);
-  const auto range = static_cast<Range>(options.select);
-  const std::int64_t count = range.count(a.rows);
-  if (count < 0 || count > a.rows) {
-    fail(function, "select asks for ", count, " eigenvalues, but must ask for 0 to ", a.rows);
-  }
-  require_shape(function, {"eigenvalues", eigenvalues}, {a.batch, count, 1}, matrix);
-  require_shape(function, {"status", status}, {a.batch, 1, 1}, matrix);
-  if (options.b) require_shape(function, {"b", *options.b}, matrix.shape, matrix);
-  if (!(options.loading >= 0 && options.loading <= std::numeric_limits<Real<T>>::max())) {
-    fail(function, "loading is ", options.loading, ", but must be from 0 to ",
-         std::numeric_limits<Real<T>>::max());
-  }
-  if (options.loading != 0 && !options.b) fail(function, "loading is for b, which is not given");
+struct EighProblem;
 
-  const bool upper = options.triangle == Triangle::upper;
-  const View<const T> b = options.b.value_or(View<const T>{});
-  return {.function = function,
-          .a = upper ? a.transposed() : a,
-          .b = upper ? b.transposed() : b,
-          .conjugated = upper,
-          .eigenvalues = eigenvalues,
-          .eigenvectors = {},
-          .status = status,
-          .loading = static_cast<Real<T>>(options.loading),
-          .first = static_cast<int>(range.first(a.rows)),
-          .phase_reference = checked_phase_reference(function, options.phase_reference, a.rows)};
+/// `eigenvectors` is left out for eigvalsh.
+template <class Executor, class T>
+void submit_eigh(const Executor& executor, const char* function, View<const T> a,
+                 View<Real<T>> eigenvalues, const Argument& eigenvectors, View<Status> status,
+                 const EighOptions<T>& options) {
+  const auto range = static_cast<Range>(options.select);
+  const Option selection(range.end == Range::top ? "largest" : "smallest", range.count(a.rows));
+  submit<EighProblem<T>>(executor, Call(function,
+                                        {{"a", a},
+                                         {"b", options.b},
+                                         {"eigenvalues", eigenvalues},
+                                         eigenvectors,
+                                         {"status", status}},
+                                        {{"upper", options.triangle == Triangle::upper},
+                                         selection,
+                                         {"loading", options.loading},
+                                         {"phase_reference", options.phase_reference}}));
 }
 
 }  // namespace detail
@@ -118,11 +102,8 @@ template <class Executor, detail::Scalar T>
 void eigh(const Executor& executor, detail::Input<T> a, View<Real<T>> eigenvalues,
           View<T> eigenvectors, View<Status> status,
           const std::type_identity_t<EighOptions<T>>& options = {}) {
-  auto problem = detail::eigh_problem("eigh", a, eigenvalues, status, options);
-  detail::require_shape("eigh", {"eigenvectors", eigenvectors},
-                        detail::Shape{a.batch, a.rows, eigenvalues.rows}, {"a", a});
-  problem.eigenvectors = eigenvectors;
-  detail::submit(executor, problem);
+  detail::submit_eigh(executor, "eigh", a, eigenvalues,
+                      detail::Argument("eigenvectors", eigenvectors), status, options);
 }
 
 /// Writes only the selected eigenvalues.
@@ -130,8 +111,8 @@ template <class Executor, class T>
   requires detail::Scalar<std::remove_const_t<T>>
 void eigvalsh(const Executor& executor, View<T> a, View<Real<T>> eigenvalues, View<Status> status,
               const EighOptions<std::remove_const_t<T>>& options = {}) {
-  detail::submit(executor, detail::eigh_problem<std::remove_const_t<T>>("eigvalsh", a, eigenvalues,
-                                                                        status, options));
+  detail::submit_eigh<Executor, std::remove_const_t<T>>(executor, "eigvalsh", a, eigenvalues,
+                                                        detail::Argument(), status, options);
 }
 
 }  // namespace covey

@@ -1,7 +1,6 @@
 // Executors: where a call runs. One is the first argument of every operation.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -53,34 +52,11 @@ std::string simd_name();
 
 namespace detail {
 
-// A back end defines these two for each operation's problem struct.
-template <class Problem>
-void run(const Cuda& executor, const Problem& problem);
-template <class Problem>
-std::size_t scratch_bytes(const Cuda& executor, const Problem& problem);
-
-template <class Problem>
-void run(const Cpu& executor, const Problem& problem);
-template <class Problem>
-std::size_t scratch_bytes(const Cpu& executor, const Problem& problem);
-
-template <class Problem>
-void run(const Reference& executor, const Problem& problem);
-template <class Problem>
-std::size_t scratch_bytes(const Reference& /*executor*/, const Problem& /*problem*/) {
-  return 0;
-}
-
 /// An executor that only notes how much scratch memory each call would need.
 template <class Executor>
 struct DryRun {
   const Executor* executor;
   std::size_t* most_bytes;
-
-  template <class Problem>
-  void note(const Problem& problem) const {
-    *most_bytes = std::max(*most_bytes, scratch_bytes(*executor, problem));
-  }
 };
 
 }  // namespace detail

@@ -6,14 +6,10 @@
 // the ridge included, and unit columns. For the minimum-norm solution, read rows for columns.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <limits>
 #include <optional>
 #include <type_traits>
 
-#include "covey/detail/arguments.h"
-#include "covey/detail/lstsq_problem.h"
+#include "covey/detail/call.h"
 #include "covey/status.h"
 #include "covey/view.h"
 
@@ -28,39 +24,8 @@ struct LstsqOptions {
 };
 
 namespace detail {
-
-/// Checks and packs everything but the residual norms.
 template <class T>
-LstsqProblem<T> lstsq_problem(const char* function, LstsqForm form, View<const T> a,
-                              View<const T> b, View<T> x, View<Status> status,
-                              const LstsqOptions<T>& options) {
-  const DefaultFloatEnvironment environment;
-  const Argument matrix{"a", a};
-  require_within_limits(function, matrix, max_rows, max_columns);
-  require_within_limits(function, {"b", b}, max_rows, std::numeric_limits<std::int64_t>::max());
-  require_shape(function, {"b", b},
-                {a.batch, form == LstsqForm::gram ? a.columns : a.rows, b.columns}, matrix);
-  require_shape(function, {"x", x}, {a.batch, a.columns, b.columns}, matrix);
-  require_shape(function, {"status", status}, {a.batch, 1, 1}, matrix);
-  if (options.ridges) require_shape(function, {"ridges", *options.ridges}, {a.batch, 1, 1}, matrix);
-  // A ridge is a square, so only its root has to be in the scalar type's range.
-  if (!(std::sqrt(options.ridge) <= std::numeric_limits<Real<T>>::max())) {
-    fail(function, "ridge is ", options.ridge, ", but must be from 0 to the square of ",
-         std::numeric_limits<Real<T>>::max());
-  }
-  if (options.ridge != 0 && options.ridges)
-    fail(function, "ridge and ridges are both given, but only one may be");
-  return {.function = function,
-          .form = form,
-          .a = a,
-          .b = b,
-          .ridges = options.ridges.value_or(View<const Real<T>>{}),
-          .ridge_root = static_cast<Real<T>>(std::sqrt(options.ridge)),
-          .x = x,
-          .residual_norms = {},
-          .status = status};
-}
-
+struct LstsqProblem;
 }  // namespace detail
 
 /// For each column of `b`, writes the x that minimises |Ax - b|^2 + ridge |x|^2, and |Ax - b|.
@@ -70,14 +35,15 @@ template <class Executor, detail::Scalar T>
 void lstsq(const Executor& executor, detail::Input<T> a, detail::Input<T> b, View<T> x,
            View<Real<T>> residual_norms, View<Status> status,
            const std::type_identity_t<LstsqOptions<T>>& options = {}) {
-  using Form = detail::LstsqForm;
-  auto problem =
-      detail::lstsq_problem("lstsq", a.rows < a.columns ? Form::minimum_norm : Form::least_squares,
-                            a, b, x, status, options);
-  detail::require_shape("lstsq", {"residual_norms", residual_norms},
-                        detail::Shape{a.batch, b.columns, 1}, {"b", b});
-  problem.residual_norms = residual_norms;
-  detail::submit(executor, problem);
+  detail::submit<detail::LstsqProblem<T>>(executor,
+                                          detail::Call("lstsq",
+                                                       {{"a", a},
+                                                        {"b", b},
+                                                        {"ridge", options.ridges},
+                                                        {"x", x},
+                                                        {"residual_norms", residual_norms},
+                                                        {"status", status}},
+                                                       {{"ridge", options.ridge}}));
 }
 
 /// Solves (A^H A + ridge I) x = b, with `b` and `x` n x k. For the covariance sum(s s^H) of
@@ -85,8 +51,11 @@ void lstsq(const Executor& executor, detail::Input<T> a, detail::Input<T> b, Vie
 template <class Executor, detail::Scalar T>
 void gram_solve(const Executor& executor, detail::Input<T> a, detail::Input<T> b, View<T> x,
                 View<Status> status, const std::type_identity_t<LstsqOptions<T>>& options = {}) {
-  detail::submit(executor, detail::lstsq_problem("gram_solve", detail::LstsqForm::gram, a, b, x,
-                                                 status, options));
+  detail::submit<detail::LstsqProblem<T>>(
+      executor,
+      detail::Call("gram_solve",
+                   {{"a", a}, {"b", b}, {"ridge", options.ridges}, {"x", x}, {"status", status}},
+                   {{"ridge", options.ridge}}));
 }
 
 }  // namespace covey

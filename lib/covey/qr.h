@@ -4,12 +4,10 @@
 // `non_finite` or `overflow`; any rank is `ok`. m is at most 4,096 and n at most 256.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
-#include "covey/detail/arguments.h"
-#include "covey/detail/qr_problem.h"
+#include "covey/detail/call.h"
 #include "covey/status.h"
 #include "covey/view.h"
 
@@ -20,34 +18,13 @@ struct QrOptions {
   /// the factors of a matrix of full rank unique. LAPACK's format cannot hold that.
   bool positive_diagonal = false;
   /// Pivot on columns, and write their order here, counting from 0: column j of QR is column
-  /// pivots[j] of A. The magnitudes on R's diagonal then fall. A flagged matrix's order is 0, 1,
-  /// ...
+  /// pivots[j] of A. The magnitudes on R's diagonal then fall. A flagged matrix keeps its order.
   std::optional<View<std::int32_t>> pivots{};
 };
 
 namespace detail {
-
-/// Checks what all forms share, and returns k.
-inline std::int64_t check_qr(const char* function, const Argument& a, View<Status> status) {
-  require_within_limits(function, a, max_rows, max_columns);
-  require_shape(function, {"status", status}, {a.shape[0], 1, 1}, a);
-  return std::min(a.shape[1], a.shape[2]);
-}
-
-template <class Executor, class T>
-void submit_qr(const Executor& executor, QrProblem<T> problem, const QrOptions& options) {
-  if (options.pivots) {
-    require_shape(problem.function, {"pivots", *options.pivots},
-                  {problem.a.batch, problem.a.columns, 1}, {"a", problem.a});
-    problem.pivots = *options.pivots;
-  }
-  if (options.positive_diagonal && problem.in_place) {
-    fail(problem.function, "positive_diagonal is set, but is only for qr and qr_r");
-  }
-  problem.positive_diagonal = options.positive_diagonal;
-  submit(executor, problem);
-}
-
+template <class T>
+struct QrProblem;
 }  // namespace detail
 
 /// Overwrites `a` as LAPACK's geqrf does: R on and above the diagonal, and below it the vectors
@@ -56,14 +33,11 @@ void submit_qr(const Executor& executor, QrProblem<T> problem, const QrOptions& 
 template <class Executor, detail::Scalar T>
 void qr_in_place(const Executor& executor, View<T> a, View<T> tau, View<Status> status,
                  const QrOptions& options = {}) {
-  constexpr const char* function = "qr_in_place";
-  const std::int64_t k = detail::check_qr(function, {"a", a}, status);
-  detail::require_shape(function, {"tau", tau}, detail::Shape{a.batch, k, 1}, {"a", a});
-  detail::submit_qr(
+  detail::submit<detail::QrProblem<T>>(
       executor,
-      detail::QrProblem<T>{
-          .function = function, .a = a, .r = a, .tau = tau, .status = status, .in_place = true},
-      options);
+      detail::Call("qr_in_place",
+                   {{"a", a}, {"tau", tau}, {"pivots", options.pivots}, {"status", status}},
+                   {{"positive_diagonal", options.positive_diagonal}}));
 }
 
 /// Writes A = QR. The shape of `q` chooses the form: reduced, with `q` m x k and `r` k x n, or
@@ -71,27 +45,21 @@ void qr_in_place(const Executor& executor, View<T> a, View<T> tau, View<Status> 
 template <class Executor, detail::Scalar T>
 void qr(const Executor& executor, detail::Input<T> a, View<T> q, View<T> r, View<Status> status,
         const QrOptions& options = {}) {
-  constexpr const char* function = "qr";
-  const std::int64_t k = detail::check_qr(function, {"a", a}, status);
-  const std::int64_t inner = q.columns == a.rows ? a.rows : k;
-  detail::require_shape(function, {"q", q}, detail::Shape{a.batch, a.rows, inner}, {"a", a});
-  detail::require_shape(function, {"r", r}, detail::Shape{a.batch, inner, a.columns}, {"a", a});
-  detail::submit_qr(
+  detail::submit<detail::QrProblem<T>>(
       executor,
-      detail::QrProblem<T>{.function = function, .a = a, .q = q, .r = r, .status = status},
-      options);
+      detail::Call(
+          "qr", {{"a", a}, {"q", q}, {"r", r}, {"pivots", options.pivots}, {"status", status}},
+          {{"complete", q.columns == a.rows}, {"positive_diagonal", options.positive_diagonal}}));
 }
 
 /// Writes only R, which is k x n.
 template <class Executor, detail::Scalar T>
 void qr_r(const Executor& executor, detail::Input<T> a, View<T> r, View<Status> status,
           const QrOptions& options = {}) {
-  constexpr const char* function = "qr_r";
-  const std::int64_t k = detail::check_qr(function, {"a", a}, status);
-  detail::require_shape(function, {"r", r}, detail::Shape{a.batch, k, a.columns}, {"a", a});
-  detail::submit_qr(executor,
-                    detail::QrProblem<T>{.function = function, .a = a, .r = r, .status = status},
-                    options);
+  detail::submit<detail::QrProblem<T>>(
+      executor,
+      detail::Call("qr_r", {{"a", a}, {"r", r}, {"pivots", options.pivots}, {"status", status}},
+                   {{"positive_diagonal", options.positive_diagonal}}));
 }
 
 }  // namespace covey

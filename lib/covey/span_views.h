@@ -7,7 +7,7 @@
 #include <span>
 #include <type_traits>
 
-#include "covey/detail/arguments.h"
+#include "covey/detail/checks.h"
 #include "covey/view.h"
 
 namespace covey {

@@ -18,9 +18,10 @@ threads
 
 from covey._core import version as __version__
 from covey._eigh import EighResult, eigh, eigvalsh
+from covey._lstsq import LstsqResult, gram_solve, lstsq
 from covey._power import PowerResult, power_iteration
 from covey._qr import PivotedQRResult, PivotedRawQRResult, PivotedRResult, QRResult, RawQRResult, qr
-from covey._solvers import LstsqResult, gram_solve, lstsq, qr_update
+from covey._qr_update import qr_update
 from covey._status import LinAlgError, Status
 
 __all__ = [

@@ -41,28 +41,9 @@ def masked_error(name: str) -> ValueError:
     )
 
 
-def matrix_shape(name: str, a: Array, most_rows: int, most_columns: int) -> tuple[int, int]:
-    if a.ndim < 2:
-        raise np.linalg.LinAlgError(f"{name} has shape {a.shape}, but needs at least two axes")
-    rows, columns = a.shape[-2:]
-    if rows > most_rows or columns > most_columns:
-        raise ValueError(
-            f"{name} has {rows} rows and {columns} columns in its last two axes, but the limits "
-            f"are {most_rows} rows and {most_columns} columns"
-        )
-    return rows, columns
-
-
-def square_order(name: str, a: Array, most: int) -> int:
-    rows, columns = matrix_shape(name, a, most, most)
-    if rows != columns:
-        raise np.linalg.LinAlgError(f"{name} is {rows} x {columns}, but must be square")
-    return rows
-
-
 def common_batch(of_a: tuple[int, ...], name: str, of_other: tuple[int, ...]) -> tuple[int, ...]:
-    if of_a == of_other:
-        return of_a
+    if of_a in (of_other, ()):
+        return of_other
     try:
         return np.broadcast_shapes(of_a, of_other)
     except ValueError:
@@ -71,9 +52,12 @@ def common_batch(of_a: tuple[int, ...], name: str, of_other: tuple[int, ...]) ->
         ) from None
 
 
-def vector_entry(name: str, index: int | None, n: int) -> int | None:
-    """Counts a negative index from the end."""
-    return None if index is None else integer(name, index, -n, n - 1) % n
+def from_start(name: str, index: int | None, a: Array) -> int | None:
+    """Takes an index into a row of `a`, which counts from the end if it is negative."""
+    if index is None or integer(name, index, -_INT32_MAX) >= 0:
+        return index
+    n = np.shape(a)[-1] if np.ndim(a) else 0
+    return index + n if index >= -n else index
 
 
 def integer(name: str, value: SupportsIndex, least: int, most: int = _INT32_MAX) -> int:

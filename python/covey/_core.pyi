@@ -1,9 +1,8 @@
 # Every array has the axes (batch, rows, columns), and comes by DLPack.
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-max_rows: int
-max_columns: int
+functions: dict[str, Function]
 version: str
 
 class Route(enum.Enum):
@@ -15,6 +14,37 @@ class Route(enum.Enum):
 class Kernel(enum.Enum):
     auto = 0
     block = 1
+
+class ScalarType(enum.Enum):
+    float32 = 0
+    float64 = 1
+    complex64 = 2
+    complex128 = 3
+
+class Type(enum.Enum):
+    scalar = 0
+    real = 1
+    integer = 2
+    flag = 3
+
+class Function:
+    operands: list[tuple[str, str, Type, bool, bool, bool]]
+    options: dict[str, Type]
+    limits: tuple[int, int]
+    optional_axis: str
+    def lengths(
+        self,
+        scalar: ScalarType,
+        inputs: Mapping[str, tuple[int, ...]],
+        options: Mapping[str, object],
+    ) -> dict[str, int]: ...
+    def run(
+        self,
+        executor: Executor,
+        scalar: ScalarType,
+        arrays: Mapping[str, object],
+        options: Mapping[str, object],
+    ) -> None: ...
 
 class Executor:
     def __init__(
@@ -32,56 +62,3 @@ def keep_for_graph(stream: int, kept: object) -> None: ...
 def compare(
     executor: Executor, a: object, operation: str, upper: bool
 ) -> tuple[tuple[float, int], tuple[float, int]]: ...
-def qr(
-    executor: Executor,
-    a: object,
-    q: object,
-    r: object,
-    pivots: object,
-    status: object,
-    positive_diagonal: bool,
-) -> None: ...
-def qr_in_place(
-    executor: Executor, a: object, tau: object, pivots: object, status: object
-) -> None: ...
-def solve(
-    executor: Executor,
-    a: object,
-    b: object,
-    ridges: object,
-    x: object,
-    residual_norms: object,
-    status: object,
-    ridge: float,
-    gram: bool,
-) -> None: ...
-def qr_update(
-    executor: Executor, rows: object, r: object, status: object, forget: float
-) -> None: ...
-def power_iteration(
-    executor: Executor,
-    a: object,
-    start: object,
-    eigenvalues: object,
-    eigenvectors: object,
-    iterations: object,
-    residual_norms: object,
-    status: object,
-    *,
-    tolerance: float | None,
-    max_iterations: int,
-    shift: complex,
-    phase_reference: int | None,
-) -> None: ...
-def eigh(
-    executor: Executor,
-    a: object,
-    b: object,
-    eigenvalues: object,
-    eigenvectors: object,
-    status: object,
-    upper: bool,
-    from_top: bool,
-    loading: float,
-    phase_reference: int | None,
-) -> None: ...

@@ -1,24 +1,11 @@
 """Hermitian eigenproblems."""
 
-import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from covey import _core
-from covey._arguments import (
-    Array,
-    common_batch,
-    integer,
-    require_choice,
-    square_order,
-    vector_entry,
-    working_dtype,
-)
-from covey._kinds import any_kind
-from covey._narrowing import flag_narrowing_overflow
-from covey._sites import Backend, Kernel, Site, site_for
-from covey._status import raise_if_flagged
+from covey._arguments import Array, from_start, require_choice
+from covey._call import Call, HasStatus
+from covey._screening import screens_arguments
+from covey._sites import Backend, Kernel
 
 type Triangle = Literal["L", "U", "l", "u"]
 
@@ -28,13 +15,11 @@ class _Eigenpairs(NamedTuple):
     eigenvectors: Array
 
 
-class EighResult(_Eigenpairs):
+class EighResult(_Eigenpairs, HasStatus):
     """Unpacks as `eigenvalues, eigenvectors`."""
 
-    status: Array
 
-
-@any_kind(a=2, b=2)
+@screens_arguments
 def eigh(
     a: Array,
     UPLO: Triangle = "L",
@@ -66,15 +51,13 @@ def eigh(
 
     n is at most 256. `help(covey)` explains the other arguments.
     """
-    site = site_for(a, backend, kernel, threads)
-    with site.scope():
-        result = _solve(site, a, UPLO, b, loading, largest, smallest, phase_reference, vectors=True)
-        if check:
-            raise_if_flagged("eigh", result.status)
-        return result
+    options = _options(UPLO, loading, largest, smallest)
+    options["phase_reference"] = from_start("phase_reference", phase_reference, a)
+    out = Call("eigh", options, check, backend, kernel, threads)(a=a, b=b)
+    return EighResult(out["eigenvalues"], out["eigenvectors"])._with_status(out)
 
 
-@any_kind(a=2, b=2)
+@screens_arguments
 def eigvalsh(
     a: Array,
     UPLO: Triangle = "L",
@@ -89,72 +72,12 @@ def eigvalsh(
     threads: int | None = None,
 ) -> Array:
     """Finds only the eigenvalues of `eigh`, which explains the arguments."""
-    site = site_for(a, backend, kernel, threads)
-    with site.scope():
-        result = _solve(site, a, UPLO, b, loading, largest, smallest, None, vectors=False)
-        if check:
-            raise_if_flagged("eigvalsh", result.status)
-        return result.eigenvalues
+    options = _options(UPLO, loading, largest, smallest)
+    return Call("eigvalsh", options, check, backend, kernel, threads)(a=a, b=b)["eigenvalues"]
 
 
-def _solve(
-    site: Site,
-    a: Array,
-    triangle: str,
-    b: Array | None,
-    loading: float,
-    largest: int | None,
-    smallest: int | None,
-    phase_reference: int | None,
-    *,
-    vectors: bool,
-) -> EighResult:
+def _options(
+    triangle: str, loading: float, largest: int | None, smallest: int | None
+) -> dict[str, Any]:
     require_choice("UPLO", triangle, ("L", "U", "l", "u"))
-    a = site.asarray("a", a)
-    n = square_order("a", a, _core.max_columns)
-    k = _selected(largest, smallest, n)
-    phase_reference = vector_entry("phase_reference", phase_reference, n)
-    if np.ndim(loading) > 0:
-        raise TypeError("loading is an array, but must be one number")
-    if not 0 <= loading < math.inf:
-        raise ValueError(f"loading is {loading}, but must be finite and not negative")
-    batch, dtype = a.shape[:-2], working_dtype("a", a.dtype)
-    if b is None:
-        if loading != 0:
-            raise ValueError("loading is for b, which is not given")
-        b = site.empty((*batch, 0, 0), dtype)
-    else:
-        b = site.asarray("b", b)
-        if b.shape[-2:] != (n, n):
-            raise np.linalg.LinAlgError(f"b has shape {b.shape}, but a's matrices are {n} x {n}")
-        batch = common_batch(batch, "b", b.shape[:-2])
-        dtype = np.promote_types(dtype, working_dtype("b", b.dtype))
-
-    result = EighResult(
-        site.empty((*batch, k), np.finfo(dtype).dtype),
-        site.empty((*batch, n if vectors else 0, k), dtype),
-    )
-    status = site.empty(batch, np.int32)
-    site.run(
-        _core.eigh,
-        len(batch),
-        site.spread(a, batch, dtype),
-        site.spread(b, batch, dtype),
-        *result,
-        status,
-        upper=triangle.upper() == "U",
-        from_top=largest is not None,
-        loading=float(loading),
-        phase_reference=phase_reference,
-    )
-    flag_narrowing_overflow(status, *result)
-    result.status = status[()]
-    return result
-
-
-def _selected(largest: int | None, smallest: int | None, n: int) -> int:
-    if largest is not None and smallest is not None:
-        raise ValueError("largest and smallest are both given, but only one may be")
-    if largest is not None:
-        return integer("largest", largest, 0, n)
-    return n if smallest is None else integer("smallest", smallest, 0, n)
+    return {"upper": triangle in "Uu", "loading": loading, "largest": largest, "smallest": smallest}

@@ -2,14 +2,10 @@
 
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
-import numpy as np
-
-from covey import _core
-from covey._arguments import Array, matrix_shape, require_choice, working_dtype
-from covey._kinds import any_kind
-from covey._narrowing import flag_narrowing_overflow
-from covey._sites import Backend, Kernel, site_for
-from covey._status import raise_if_flagged
+from covey._arguments import Array, require_choice
+from covey._call import Call, HasStatus
+from covey._screening import screens_arguments
+from covey._sites import Backend, Kernel
 
 
 class _Factors(NamedTuple):
@@ -17,10 +13,8 @@ class _Factors(NamedTuple):
     R: Array
 
 
-class QRResult(_Factors):
+class QRResult(_Factors, HasStatus):
     """Unpacks as `Q, R`."""
-
-    status: Array
 
 
 class _Reflectors(NamedTuple):
@@ -28,10 +22,8 @@ class _Reflectors(NamedTuple):
     tau: Array
 
 
-class RawQRResult(_Reflectors):
+class RawQRResult(_Reflectors, HasStatus):
     """Unpacks as `h, tau`: LAPACK's geqrf format, with `h` transposed as NumPy has it."""
-
-    status: Array
 
 
 class _PivotedFactors(NamedTuple):
@@ -40,10 +32,8 @@ class _PivotedFactors(NamedTuple):
     P: Array
 
 
-class PivotedQRResult(_PivotedFactors):
+class PivotedQRResult(_PivotedFactors, HasStatus):
     """Unpacks as `Q, R, P`, as SciPy's result does."""
-
-    status: Array
 
 
 class _PivotedTriangle(NamedTuple):
@@ -51,10 +41,8 @@ class _PivotedTriangle(NamedTuple):
     P: Array
 
 
-class PivotedRResult(_PivotedTriangle):
+class PivotedRResult(_PivotedTriangle, HasStatus):
     """Unpacks as `R, P`."""
-
-    status: Array
 
 
 class _PivotedReflectors(NamedTuple):
@@ -63,10 +51,8 @@ class _PivotedReflectors(NamedTuple):
     P: Array
 
 
-class PivotedRawQRResult(_PivotedReflectors):
+class PivotedRawQRResult(_PivotedReflectors, HasStatus):
     """Unpacks as `h, tau, P`."""
-
-    status: Array
 
 
 _RESULTS: dict[tuple[str, ...], Any] = {
@@ -105,7 +91,7 @@ def qr(
 ) -> PivotedQRResult: ...
 @overload
 def qr(a: Array, mode: str = ..., *, pivoting: bool = ..., **options: Unpack[_Options]) -> Any: ...
-@any_kind(a=2)
+@screens_arguments
 def qr(
     a: Array,
     mode: str = "reduced",
@@ -135,45 +121,16 @@ def qr(
     m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
     """
     require_choice("mode", mode, ("reduced", "complete", "r", "raw"))
-    if positive_diagonal and mode == "raw":
-        raise ValueError("positive_diagonal is set, but LAPACK's raw format cannot hold it")
-    site = site_for(a, backend, kernel, threads)
-    with site.scope():
-        a = site.asarray("a", a)
-        m, n = matrix_shape("a", a, _core.max_rows, _core.max_columns)
-        dtype = working_dtype("a", a.dtype)
-        batch = a.shape[:-2]
-        k = m if mode == "complete" else min(m, n)
-        status = site.empty(batch, np.int32)
-        pivots = site.empty((*batch, n if pivoting else 0), np.int32)
-
-        if mode == "raw":
-            h, tau = site.empty((*batch, n, m), dtype), site.empty((*batch, k), dtype)
-            h[...] = a.swapaxes(-1, -2)
-            site.run(_core.qr_in_place, len(batch), h.swapaxes(-1, -2), tau, pivots, status)
-            arrays = {"h": h, "tau": tau}
-        else:
-            q = site.empty((*batch, m, 0 if mode == "r" else k), dtype)
-            r = site.empty((*batch, k, n), dtype)
-            site.run(
-                _core.qr,
-                len(batch),
-                site.spread(a, batch, dtype),
-                q,
-                r,
-                pivots,
-                status,
-                positive_diagonal=bool(positive_diagonal),
-            )
-            arrays = {"R": r} if mode == "r" else {"Q": q, "R": r}
-        flag_narrowing_overflow(status, *arrays.values())
-
-        if check:
-            raise_if_flagged("qr", status)
-        if pivoting:
-            arrays["P"] = pivots
-        elif mode == "r":
-            return arrays["R"]
-        result = _RESULTS[tuple(arrays)](**arrays)
-        result.status = status[()]
-        return result
+    function = {"r": "qr_r", "raw": "qr_in_place"}.get(mode, "qr")
+    options = {"positive_diagonal": positive_diagonal, "complete": mode == "complete" or None}
+    wanted = ("pivots",) if pivoting else ()
+    out = Call(function, options, check, backend, kernel, threads, wanted, public_name="qr")(a=a)
+    if mode == "raw":
+        arrays = {"h": out["a"].swapaxes(-1, -2), "tau": out["tau"]}
+    else:
+        arrays = {name.upper(): out[name] for name in "qr" if name in out}
+    if pivoting:
+        arrays["P"] = out["pivots"]
+    elif mode == "r":
+        return arrays["R"]
+    return _RESULTS[tuple(arrays)](**arrays)._with_status(out)

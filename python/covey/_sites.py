@@ -3,9 +3,8 @@
 import abc
 import contextlib
 import functools
-import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
@@ -34,10 +33,10 @@ class Site(abc.ABC):
     def asarray(self, name: str, value: object) -> Array: ...
 
     @abc.abstractmethod
-    def _executor(self) -> _core.Executor: ...
+    def executor(self) -> _core.Executor: ...
 
     @abc.abstractmethod
-    def _export(self, array: Array) -> object: ...
+    def export(self, array: Array) -> object: ...
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return self.xp.empty(shape, dtype)
@@ -45,27 +44,13 @@ class Site(abc.ABC):
     def _cast(self, array: Array, dtype: DTypeLike) -> Array:
         return array.astype(dtype, copy=False)
 
-    def spread(self, matrices: Array, batch: tuple[int, ...], dtype: DTypeLike) -> Array:
-        """Casts matrices and broadcasts their batch axes."""
-        matrices, shape = self._cast(matrices, dtype), (*batch, *matrices.shape[-2:])
-        return matrices if matrices.shape == shape else self.xp.broadcast_to(matrices, shape)
-
-    def run[R](
-        self, function: Callable[..., R], batch_axes: int, *arrays: Array, **options: object
-    ) -> R:
-        """Each array has `batch_axes` axes, then a matrix, a vector or nothing more.
-
-        Outputs come from `empty`, so that reshaping them cannot make a copy.
-        """
-        count = math.prod(arrays[0].shape[:batch_axes])
-        exported = [
-            self._export(array.reshape(count, *(*array.shape[batch_axes:], 1, 1)[:2]))
-            for array in arrays
-        ]
-        return function(self._executor(), *exported, **options)
+    def spread(self, array: Array, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """Casts an input and broadcasts its batch axes."""
+        array = self._cast(array, dtype)
+        return array if array.shape == shape else self.xp.broadcast_to(array, shape)
 
     def _allocate(self, size: int) -> object:
-        return self._export(self.empty((size,), np.uint8))
+        return self.export(self.empty((size,), np.uint8))
 
 
 class NumpySite(Site):
@@ -78,10 +63,10 @@ class NumpySite(Site):
     def asarray(self, name: str, value: object) -> Array:
         return _on_host(name, value)
 
-    def _executor(self) -> _core.Executor:
+    def executor(self) -> _core.Executor:
         return _core.Executor(self._route, self._kernel, self._threads)
 
-    def _export(self, array: Array) -> object:
+    def export(self, array: Array) -> object:
         flags = array.flags
         if self._route is _core.Route.cuda_staged:
             usable = flags.forc or array.swapaxes(1, 2).flags.c_contiguous
@@ -120,13 +105,13 @@ class CupySite(Site):
         )
         return as_bytes.copy().view(array.dtype).reshape(array.shape)
 
-    def _executor(self) -> _core.Executor:
+    def executor(self) -> _core.Executor:
         stream = self.xp.cuda.get_current_stream().ptr
         return _core.Executor(
             _core.Route.cuda, self._kernel, stream=stream, allocate=self._allocate
         )
 
-    def _export(self, array: Array) -> object:
+    def export(self, array: Array) -> object:
         # -1 asks for no synchronisation: the work goes on the stream that CuPy itself is using.
         return array.__dlpack__(stream=-1)
 
@@ -161,13 +146,13 @@ class TorchSite(Site):
     def _cast(self, array: Array, dtype: DTypeLike) -> Array:
         return array.to(_torch_dtype(np.dtype(dtype)))
 
-    def _executor(self) -> _core.Executor:
+    def executor(self) -> _core.Executor:
         if self._route is not _core.Route.cuda:
             return _core.Executor(self._route, self._kernel, self._threads)
         stream = self.xp.cuda.current_stream(self._place).cuda_stream
         return _core.Executor(self._route, self._kernel, stream=stream, allocate=self._allocate)
 
-    def _export(self, array: Array) -> object:
+    def export(self, array: Array) -> object:
         if self._route is _core.Route.cuda_staged and not array.mT.is_contiguous():
             array = array.contiguous()
         # Unlike __dlpack__, this never synchronises.

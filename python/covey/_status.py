@@ -1,7 +1,7 @@
 """What became of each matrix of a batch."""
 
 import enum
-from contextvars import ContextVar
+from collections.abc import Container
 
 import numpy as np
 
@@ -26,9 +26,6 @@ class LinAlgError(np.linalg.LinAlgError):
     """Some matrix of a batch was flagged."""
 
 
-chunk_origin: ContextVar[tuple[int, ...] | None] = ContextVar("chunk_origin", default=None)
-"""Where the matrices being solved begin in a Dask array."""
-
 _CAUSES = {
     Status.NON_FINITE: "holds NaN or Inf",
     Status.NOT_CONVERGED: "did not converge",
@@ -38,16 +35,19 @@ _CAUSES = {
 }
 
 
-def raise_if_flagged(function: str, status: Array, also_non_finite: str = "") -> None:
-    """`also_non_finite` names another cause of that status."""
+def raise_if_flagged(
+    function: str, status: Array, origin: tuple[int, ...] | None, inputs: Container[str]
+) -> None:
+    """`origin` is where a Dask chunk begins. `inputs` names the arrays that were read."""
     if not status.any():
         return
     # A list is what every library's array can become, on any device.
     codes = np.array(status.tolist())
     index = np.argwhere(codes)[0]
     first = Status(codes[tuple(index)])
-    cause = _CAUSES[first] + (also_non_finite if first is Status.NON_FINITE else "")
-    origin = chunk_origin.get()
+    cause = _CAUSES[first]
+    if first is Status.NON_FINITE and "ridge" in inputs:
+        cause += ", or has a ridge that is negative or not finite"
     which = f"matrix {(index + (origin or 0)).tolist()}" if index.size else "the matrix"
     raise LinAlgError(
         f"covey.{function}: {which} {cause} ({np.count_nonzero(codes)} of {codes.size} flagged"

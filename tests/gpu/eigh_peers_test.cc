@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include "covey/covey.h"
+#include "fixtures/vendor_eigh.h"
 #include "tests/gpu/peers.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/hard_spectra.h"
-#include "tests/support/vendor_eigh.h"
 
 namespace covey::testing {
 namespace {

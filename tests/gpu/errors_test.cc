@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "kernels/cuda/runtime.h"
+#include "fixtures/vendor.h"
+#include "kernels/runtime/cuda/runtime.h"
 #include "tests/gpu/frame.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/suite.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/target.h"
 
 namespace covey::testing {

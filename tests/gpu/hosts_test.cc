@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "covey/covey.h"
+#include "fixtures/vendor.h"
 #include "tests/gpu/frame.h"
 #include "tests/support/suite.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "covey/device_buffer.h"
+#include "fixtures/vendor.h"
 #include "tests/support/suite.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 

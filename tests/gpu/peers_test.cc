@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "covey/covey.h"
+#include "fixtures/vendor.h"
 #include "tests/gpu/peers.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/qr_calls.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 namespace {

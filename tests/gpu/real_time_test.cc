@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "covey/covey.h"
+#include "fixtures/vendor.h"
 #include "tests/gpu/frame.h"
+#include "tests/support/registered_call.h"
 #include "tests/support/suite.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 namespace {
@@ -45,6 +46,34 @@ TEST_CASE("real time: a frame is captured in a graph, does nothing until launche
     }
     check(cudaGraphExecDestroy(replay));
     check(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_CASE("real time: every registered function is captured in a graph") {
+  for (const detail::RegisteredFunction& function : detail::registry()) {
+    for (const int n : {6, 256}) {
+      CAPTURE(doctest::String(function.description->function));
+      const RegisteredCall<DeviceBuffer> direct(function, 3, n);
+      const RegisteredCall<DeviceBuffer> captured(function, 3, n);
+      const auto stream = make_stream();
+      Cuda gpu{.stream = stream.get(), .kernel = target().kernel};
+      const DeviceBuffer<std::byte> scratch(direct.workspace_for(gpu));
+      gpu.workspace = scratch;
+      direct.submit(gpu);
+
+      cudaGraph_t graph = nullptr;
+      cudaGraphExec_t replay = nullptr;
+      check(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeGlobal));
+      captured.submit(gpu);
+      check(cudaStreamEndCapture(gpu.stream, &graph));
+      check(cudaGraphInstantiate(&replay, graph));
+      CHECK(captured.outputs_of(2) != direct.outputs_of(2));
+      check(cudaGraphLaunch(replay, gpu.stream));
+      CHECK(captured.status() == std::vector(3, Status::ok));
+      CHECK(captured.outputs_of(2) == direct.outputs_of(2));
+      check(cudaGraphExecDestroy(replay));
+      check(cudaGraphDestroy(graph));
+    }
   }
 }
 

@@ -4,11 +4,11 @@
 #include <cstdint>
 
 #include "covey/covey.h"
+#include "fixtures/vendor.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/qr_calls.h"
 #include "tests/support/solver_calls.h"
-#include "tests/support/vendor.h"
 
 namespace covey::testing {
 namespace {

@@ -14,7 +14,7 @@ BUILT = [
     "examples/*.h",
     "tests/docs_test.cc",
     "tests/product/[cb]*/*",
-    "kernels/**/*.h",
+    "lib/operations/*.cc",
 ]
 
 

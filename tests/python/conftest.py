@@ -115,9 +115,9 @@ def pointers(monkeypatch):
         (_sites.TorchSite, lambda array: array.data_ptr()),
     ):
 
-        def export(self, array, address=address, original=site._export):
+        def export(self, array, address=address, original=site.export):
             seen.append(address(array) if 0 not in array.shape else 0)
             return original(self, array)
 
-        monkeypatch.setattr(site, "_export", export)
+        monkeypatch.setattr(site, "export", export)
     return seen

@@ -6,6 +6,7 @@ import tracemalloc
 import covey
 import numpy as np
 import pytest
+from covey import _sites
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -31,8 +32,10 @@ def test_every_call_is_lazy_and_gives_numpys_results(dtype, calls, same_results,
 
 def test_each_chunk_is_solved_once_for_all_its_results(noise, monkeypatch):
     result = covey.qr(da.from_array(noise((50, 4, 3)), chunks=(10, 4, 3)))
-    solved, qr = [], covey._core.qr
-    monkeypatch.setattr(covey._core, "qr", lambda *x, **y: (solved.append(1), qr(*x, **y)))
+    solved, executor = [], _sites.NumpySite.executor
+    monkeypatch.setattr(
+        _sites.NumpySite, "executor", lambda site: solved.append(1) or executor(site)
+    )
     dask.compute(result.Q, result.R, result.status)
     assert len(solved) == 5
 

@@ -67,7 +67,7 @@ def test_a_flagged_matrix_raises_or_is_nan(site):
         ((3, 3), {"largest": 1, "smallest": 1}, ValueError, "only one"),
         ((3, 3), {"loading": 0.1}, ValueError, "b, which is not given"),
         ((3, 3), {"b": np.eye(3), "loading": -1}, ValueError, "loading is -1"),
-        ((3, 3), {"b": np.eye(2)}, np.linalg.LinAlgError, r"b has shape \(2, 2\)"),
+        ((3, 3), {"b": np.eye(2)}, np.linalg.LinAlgError, "b is 2 x 2, but must be 3 x 3"),
         ((2, 3, 3), {"b": np.ones((4, 3, 3))}, ValueError, "do not broadcast"),
     ],
 )

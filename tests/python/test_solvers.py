@@ -84,8 +84,8 @@ EYE = np.eye(3)
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: covey.lstsq(EYE, np.ones((4, 1))), np.linalg.LinAlgError, r"\(\.\.\., 3, k\)"),
-        (lambda: covey.gram_solve(EYE[:, :2], EYE), np.linalg.LinAlgError, r"\(\.\.\., 2, k\)"),
+        (lambda: covey.lstsq(EYE, np.ones((4, 1))), np.linalg.LinAlgError, "must be 3 x 1"),
+        (lambda: covey.gram_solve(EYE[:, :2], EYE), np.linalg.LinAlgError, "must be 2 x 3"),
         (lambda: covey.lstsq(EYE, 1), np.linalg.LinAlgError, r"b has shape \(\)"),
         (lambda: covey.lstsq(EYE, EYE, ridge=-1), ValueError, "ridge is -1"),
         (lambda: covey.lstsq(EYE, EYE, ridge=1j), TypeError, "ridge is complex"),
@@ -93,8 +93,8 @@ EYE = np.eye(3)
         (lambda: covey.lstsq(EYE, EYE, ridge="3"), TypeError, "ridge is text"),
         (lambda: covey.lstsq(EYE, EYE, ridge=[-1.0]), covey.LinAlgError, "ridge that is negative"),
         (lambda: covey.qr_update(EYE, EYE, forget=np.ones(2)), TypeError, "forget is an array"),
-        (lambda: covey.qr_update(EYE[:2], EYE), np.linalg.LinAlgError, "must be square"),
-        (lambda: covey.qr_update(EYE, [1, 2]), np.linalg.LinAlgError, "last axis must be 3"),
+        (lambda: covey.qr_update(EYE[:2], EYE), np.linalg.LinAlgError, "r is 2 x 3, but"),
+        (lambda: covey.qr_update(EYE, [1, 2]), np.linalg.LinAlgError, "must be 2 x 2"),
         (lambda: covey.qr_update(EYE, EYE, forget=1.5), ValueError, "forget is 1.5"),
         (lambda: covey.qr(EYE, "raw", positive_diagonal=True), ValueError, "raw format"),
     ],

@@ -1,36 +1,8 @@
 load("//bazel:cuda.bzl", "cuda_host_library", "cuda_library", "if_cuda")
-load("//bazel:scalars.bzl", "per_scalar")
+load("//bazel:operations.bzl", "OPERATIONS", "labels")
+load("//bazel:scalars.bzl", "SCALARS", "per_scalar")
 
 package(default_visibility = ["//tests:__pkg__"])
-
-cc_library(
-    name = "batches",
-    hdrs = [
-        "batch.h",
-        "matrices.h",
-    ],
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__pkg__",
-    ],
-    deps = ["//lib"],
-)
-
-cuda_host_library(
-    name = "vendor",
-    hdrs = [
-        "vendor.h",
-        "vendor_eigh.h",
-    ],
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__pkg__",
-    ],
-    deps = [
-        "//lib",
-        "@covey_cuda//:vendor_solvers",
-    ],
-)
 
 # Each test program adds its own build of the host threads' kernels, and of the CPU's.
 cc_library(
@@ -41,33 +13,36 @@ cc_library(
     ],
     hdrs = [
         "eigh_calls.h",
+        "fixtures.h",
         "graded.h",
         "guest.h",
         "hard_spectra.h",
         "host_launch.h",
         "oracles.h",
         "power_calls.h",
+        "properties.h",
         "qr_calls.h",
         "random_cases.h",
+        "registered_call.h",
         "solver_calls.h",
         "suite.h",
         "target.h",
     ],
     defines = if_cuda(["COVEY_WITH_CUDA"]),
     deps = [
-        ":batches",
-        "//host_ref",
-        "//kernels/cpu:plan",
-        "//kernels/group",
+        "//fixtures:batches",
+        "//host_ref:measures",
+        "//kernels:groups",
+        "//kernels:lanes",
+        "//lib:registry",
         "@doctest",
         "@eigen",
     ] + if_cuda(
-        [
-            ":guest_on_gpu",
-            "//kernels/cuda",
-            "//kernels/cuda:runtime",
-        ],
-        ["//kernels/no_cuda"],
+        [":guest_on_gpu"] + labels(
+            "//kernels:{operation}_cuda_{scalar}",
+            scalars = SCALARS,
+        ),
+        ["//kernels:no_cuda"],
     ),
 )
 
@@ -77,7 +52,10 @@ cc_library(
         "guest.h",
         "guest_kernel.h",
     ],
-    deps = ["//kernels/device"],
+    deps = [
+        "//kernels:device",
+        "//lib:problems",
+    ],
 )
 
 cuda_host_library(
@@ -88,7 +66,7 @@ cuda_host_library(
         library = cuda_library,
         deps = [
             ":guest",
-            "//kernels/cuda:runtime",
+            "//kernels:cuda",
         ],
     ),
 )
@@ -112,33 +90,48 @@ cc_library(
         "host_blocks.h",
         "host_group.h",
     ],
-    deps = ["//kernels/group"],
+    deps = ["//kernels:groups"],
 )
 
-# The kernels' own source on host threads. They move packets of entries through one pointer type
-# and single entries through another, hence no strict aliasing.
+# The kernels move packets of entries through one pointer type and single entries through another.
+HOST_FLAGS = [
+    "-O1",
+    "-fno-strict-aliasing",
+    "-UNDEBUG",
+]
+
+# The kernels' own source on host threads.
+[
+    cc_library(
+        name = "%s_%s" % (name, operation),
+        srcs = [
+            "host_launch.cc",
+            "host_launch.h",
+        ],
+        copts = HOST_FLAGS + sanitizer,
+        local_defines = [
+            'COVEY_PLAN_HEADER=\\"kernels/%s/gpu/plan.h\\"' % operation,
+            "COVEY_PROBLEM=%sProblem" % operation.title().replace("_", ""),
+        ],
+        deps = [
+            ":host_blocks",
+            "//kernels:%s_gpu" % operation,
+        ],
+    )
+    for name, sanitizer in SANITIZERS.items()
+    for operation in OPERATIONS
+]
+
 [
     cc_library(
         name = name,
+        srcs = ["guest_on_host.cc"],
+        copts = HOST_FLAGS + sanitizer,
         linkopts = sanitizer,
-        deps = per_scalar(
-            name = name,
-            srcs = [
-                "guest_on_host.cc",
-                "host_launch.cc",
-                "host_launch.h",
-            ],
-            copts = [
-                "-O1",
-                "-fno-strict-aliasing",
-                "-UNDEBUG",
-            ] + sanitizer,
-            deps = [
-                ":guest",
-                ":host_blocks",
-                "//kernels/cuda:plans",
-            ],
-        ),
+        deps = [
+            ":guest",
+            ":host_blocks",
+        ] + labels("//tests/support:%s_{operation}" % name),
     )
     for name, sanitizer in SANITIZERS.items()
 ]

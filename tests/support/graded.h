@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <random>
 
-#include "tests/support/batch.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 
 namespace covey::testing {
 

@@ -1,6 +1,8 @@
 // Runs a problem through <covey/device.cuh>. 32 threads are a warp, and more are a block.
 #pragma once
 
+#include "lib/call/description.h"
+
 namespace covey::testing {
 
 template <class Problem>
@@ -11,10 +13,8 @@ void run_as_guest_on_gpu(int threads, const Problem& problem);
 
 }  // namespace covey::testing
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function template.
-#define COVEY_EMIT_GUEST(run)                                               \
-  template void run(int, const covey::detail::QrProblem<COVEY_SCALAR>&);    \
-  template void run(int, const covey::detail::LstsqProblem<COVEY_SCALAR>&); \
-  template void run(int, const covey::detail::PowerProblem<COVEY_SCALAR>&); \
-  template void run(int, const covey::detail::EighProblem<COVEY_SCALAR>&)
-// NOLINTEND(bugprone-macro-parentheses)
+#define COVEY_FOR_EACH_GUEST(EMIT)           \
+  COVEY_FOR_EACH_SCALAR(EMIT, QrProblem);    \
+  COVEY_FOR_EACH_SCALAR(EMIT, LstsqProblem); \
+  COVEY_FOR_EACH_SCALAR(EMIT, PowerProblem); \
+  COVEY_FOR_EACH_SCALAR(EMIT, EighProblem)

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "covey/detail/problems.h"
 #include "covey/device.cuh"
+#include "lib/operations/registry.h"
 
 namespace covey::testing {
 
@@ -147,7 +147,8 @@ struct GuestKernel {
   template <class Visit>
   COVEY_DEVICE void each_place(int count, Visit visit) const {
     const auto threads = device::detail::threads_of(group);
-    for (int k = threads.size() - 1 - threads.rank(); k < count; k += threads.size()) visit(k);
+    for (int k = threads.size() - 1 - threads.thread_rank(); k < count; k += threads.size())
+      visit(k);
   }
 
   template <class T, class Visit>

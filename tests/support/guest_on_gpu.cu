@@ -2,7 +2,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/runtime/cuda/runtime.h"
+#include "lib/call/checked_call.h"
 #include "tests/support/guest.h"
 #include "tests/support/guest_kernel.h"
 
@@ -27,11 +28,11 @@ void launch(const Problem& problem, int warps, int groups) {
   const auto bytes = static_cast<int>(groups * memory.bytes());
   kernels::check(cudaFuncSetAttribute(guest<Group, Problem>,
                                       cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-                 problem.function, "ask for shared memory");
+                 problem.call->function(), "ask for shared memory");
   const auto blocks = kernels::ceil_div<unsigned>(problem.status.batch, groups);
   guest<Group><<<blocks, dim3(8, 4, warps), bytes>>>(problem, memory);
-  kernels::check(cudaGetLastError(), problem.function, "launch the guest");
-  kernels::check(cudaDeviceSynchronize(), problem.function, "finish the guest");
+  kernels::check(cudaGetLastError(), problem.call->function(), "launch the guest");
+  kernels::check(cudaDeviceSynchronize(), problem.call->function(), "finish the guest");
 }
 
 }  // namespace
@@ -45,6 +46,8 @@ void run_as_guest_on_gpu(int threads, const Problem& problem) {
   }
 }
 
-COVEY_EMIT_GUEST(run_as_guest_on_gpu);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
+#define COVEY_EMIT_GUEST(Problem) template void run_as_guest_on_gpu(int, const Problem&)
+COVEY_FOR_EACH_GUEST(COVEY_EMIT_GUEST);
 
 }  // namespace covey::testing

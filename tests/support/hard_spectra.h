@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "covey/eigh.h"
-#include "tests/support/batch.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/qr_calls.h"
 
 namespace covey::testing {

@@ -62,7 +62,7 @@ bool keeps_barrier(std::source_location where, const ThreadState& thread) {
 }
 
 void run_blocks(const kernels::Launch& launch,
-                const std::function<void(ThreadState&, const kernels::Place&)>& work) {
+                const std::function<void(ThreadState&, const kernels::BlockContext&)>& work) {
   Scratch shared(launch.shared_bytes);
   Scratch workspace(launch.workspace_bytes);
   BlockState block(launch.threads);

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/group/group.h"
+#include "kernels/runtime/cuda/group.h"
 #include "tests/support/fibers.h"
 
 namespace covey::testing {
@@ -88,7 +88,7 @@ class HostWarp : public HostThread {
  public:
   using HostThread::HostThread;
 
-  int rank() const { return state().rank % warp_size; }
+  int thread_rank() const { return state().rank % warp_size; }
   static int size() { return warp_size; }
   void sync(std::source_location where = std::source_location::current()) const {
     if (keeps_barrier(where, state())) own().sync.arrive_and_wait(true);
@@ -99,13 +99,14 @@ class HostWarp : public HostThread {
   /// Each lane combines the values in the order its shuffles would.
   template <class V, class Combine>
   V reduce(int width, V value, Combine combine) const {
-    return width == 1 ? value : combined<V>(exchange(value), rank(), width, combine);
+    return width == 1 ? value : combined<V>(exchange(value), thread_rank(), width, combine);
   }
 
   template <class V>
   V broadcast(int width, V value, int from) const {
-    return width == 1 ? value
-                      : as<V>(exchange(value)[rank() / width * width + (from & (width - 1))]);
+    return width == 1
+               ? value
+               : as<V>(exchange(value)[thread_rank() / width * width + (from & (width - 1))]);
   }
 
  private:
@@ -114,7 +115,7 @@ class HostWarp : public HostThread {
     static_assert(sizeof(V) <= sizeof(WarpState::Register));
     WarpState::Register words{};
     std::memcpy(words.data(), &value, sizeof(V));
-    return own().exchange(rank(), state().turn ^= 1, words);
+    return own().exchange(thread_rank(), state().turn ^= 1, words);
   }
 
   template <class V>
@@ -140,7 +141,7 @@ class HostBlock : public HostThread {
  public:
   using HostThread::HostThread;
 
-  int rank() const { return state().rank; }
+  int thread_rank() const { return state().rank; }
   int size() const { return state().block->threads; }
   void sync(std::source_location where = std::source_location::current()) const {
     if (keeps_barrier(where, state())) state().block->sync.arrive_and_wait(true);

@@ -1,3 +1,4 @@
+// The build compiles this once for each operation, whose plan and problem it names.
 #include "tests/support/host_launch.h"
 
 #include <algorithm>
@@ -5,21 +6,15 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "covey/detail/problems.h"
-#include "kernels/cuda/apply_plan.h"
-#include "kernels/cuda/eigh_plan.h"
-#include "kernels/cuda/lstsq_plan.h"
-#include "kernels/cuda/power_plan.h"
-#include "kernels/cuda/qr_plan.h"
-#include "kernels/cuda/update_plan.h"
+#include COVEY_PLAN_HEADER
 #include "tests/support/host_blocks.h"
 #include "tests/support/host_group.h"
 
 namespace covey::testing {
 namespace {
 
+using kernels::BlockContext;
 using kernels::Launch;
-using kernels::Place;
 
 /// Block-tier kernels take any number of warps. This many finds their races in a fraction of
 /// the time.
@@ -40,16 +35,26 @@ void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Proble
     }
     if constexpr (requires { work.least_threads(); })
       launch.threads = std::max(launch.threads, work.least_threads());
-    run_blocks(launch, [&](ThreadState& state, const Place& place) {
-      work(std::conditional_t<Work::one_warp, HostWarp, HostBlock>(state), place);
+    run_blocks(launch, [&](ThreadState& state, const BlockContext& context) {
+      work(std::conditional_t<Work::one_warp, HostWarp, HostBlock>(state), context);
     });
   });
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
-#define COVEY_ON_HOST_THREADS(Problem) \
-  template void run_on_host_threads(const kernels::Card&, Kernel, const Problem&)
+template <class Problem>
+Launch planned_launch(const kernels::Card& card, Kernel allowed, const Problem& problem) {
+  Launch planned{};
+  plan(kernels::native(problem), card, allowed,
+       [&](const auto& /*kernel*/, const Launch& launch) { planned = launch; });
+  return planned;
+}
 
-COVEY_FOR_EVERY_PROBLEM_OF(COVEY_SCALAR, COVEY_ON_HOST_THREADS);
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define COVEY_ON_HOST_THREADS(Problem)                                             \
+  template void run_on_host_threads(const kernels::Card&, Kernel, const Problem&); \
+  template Launch planned_launch(const kernels::Card&, Kernel, const Problem&)
+// NOLINTEND(bugprone-macro-parentheses)
+
+COVEY_FOR_EACH_SCALAR(COVEY_ON_HOST_THREADS, COVEY_PROBLEM);
 
 }  // namespace covey::testing

@@ -6,7 +6,7 @@
 #include <complex>
 #include <cstdint>
 
-#include "tests/support/batch.h"
+#include "tests/support/fixtures.h"
 
 namespace covey::testing {
 

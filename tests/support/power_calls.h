@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "tests/support/batch.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/target.h"
 

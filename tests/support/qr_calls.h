@@ -7,8 +7,7 @@
 #include <set>
 
 #include "covey/covey.h"
-#include "tests/support/batch.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/target.h"
 

@@ -12,8 +12,7 @@
 #include <random>
 #include <vector>
 
-#include "tests/support/batch.h"
-#include "tests/support/matrices.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/oracles.h"
 #include "tests/support/target.h"
 

@@ -11,14 +11,16 @@
 #include <vector>
 
 #include "covey/covey.h"
-#include "kernels/cpu/plan.h"
-#include "kernels/group/launch.h"
-#include "tests/support/batch.h"
+#include "kernels/runtime/cpu/backend.h"
+#include "kernels/runtime/cuda/launch.h"
+#include "lib/call/submit.h"
+#include "lib/operations/registry.h"
+#include "tests/support/fixtures.h"
 #include "tests/support/guest.h"
 #include "tests/support/host_launch.h"
 
 #ifdef COVEY_WITH_CUDA
-#include "kernels/cuda/runtime.h"
+#include "kernels/runtime/cuda/runtime.h"
 #endif
 
 namespace covey::testing {
@@ -68,12 +70,12 @@ void for_each_caller(const Test& test) {
 template <class Problem>
 void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
 #ifdef COVEY_WITH_CUDA
-  kernels::Card card = kernels::current_card(problem.function);
+  kernels::Card card = kernels::current_card(problem.call->function());
   card.shared_bytes = on.shared_bytes.value_or(card.shared_bytes);
   // Left uninitialised, for compute-sanitizer's initcheck.
   const DeviceBuffer<std::byte> scratch(scratch_bytes_on(card, Cuda{.kernel = on.kernel}, problem));
   run_on(card, Cuda{.workspace = {scratch.data(), scratch.size()}, .kernel = on.kernel}, problem);
-  kernels::check(cudaDeviceSynchronize(), problem.function, "finish the kernel");
+  kernels::check(cudaDeviceSynchronize(), problem.call->function(), "finish the kernel");
 #else
   detail::run(Cuda{}, problem);
 #endif

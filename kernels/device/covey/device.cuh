@@ -21,9 +21,10 @@
 #include "covey/eigh.h"
 #include "covey/status.h"
 #include "covey/view.h"
-#include "kernels/device/eigh.h"
-#include "kernels/device/power.h"
-#include "kernels/device/qr.h"
+#include "kernels/eigh/gpu/device_call.h"
+#include "kernels/lstsq/gpu/device_call.h"
+#include "kernels/power/gpu/device_call.h"
+#include "kernels/qr/gpu/device_call.h"
 #ifdef __CUDACC__
 #include "kernels/device/callers_groups.cuh"
 #endif
@@ -35,7 +36,7 @@ namespace covey::device {
 struct Block {};
 struct Warp {};
 
-inline constexpr std::size_t scratch_alignment = kernels::guest_alignment;
+inline constexpr std::size_t scratch_alignment = kernels::device_scratch_alignment;
 
 /// Shared memory for a call's own use, which starts on `scratch_alignment` and may hold anything.
 /// Each query below returns a multiple of that, which also serves every smaller size.
@@ -68,28 +69,28 @@ struct EighOptions {
 
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t qr_scratch_bytes(int /*rows*/, int columns) {
-  return kernels::GuestQr<kernels::NativeFor<T>>::bytes(columns);
+  return kernels::DeviceQr<kernels::NativeFor<T>>::bytes(columns);
 }
 
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t lstsq_scratch_bytes(int /*rows*/, int columns,
                                                             int right_hand_sides) {
-  return kernels::GuestLstsq<kernels::NativeFor<T>>::bytes(columns, right_hand_sides);
+  return kernels::DeviceLstsq<kernels::NativeFor<T>>::bytes(columns, right_hand_sides);
 }
 
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t power_iteration_scratch_bytes(int n) {
-  return kernels::GuestPower<kernels::NativeFor<T>>::bytes(n);
+  return kernels::DevicePower<kernels::NativeFor<T>>::bytes(n);
 }
 
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t eigh_scratch_bytes(int n) {
-  return kernels::GuestEigh<kernels::NativeFor<T>>::bytes(n, true);
+  return kernels::DeviceEigh<kernels::NativeFor<T>>::bytes(n, true);
 }
 
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t eigvalsh_scratch_bytes(int n) {
-  return kernels::GuestEigh<kernels::NativeFor<T>>::bytes(n, false);
+  return kernels::DeviceEigh<kernels::NativeFor<T>>::bytes(n, false);
 }
 
 namespace detail {
@@ -129,15 +130,15 @@ COVEY_DEVICE int checked_phase_reference(int asked, [[maybe_unused]] int n) {
 template <bool WithVectors, kernels::Group G, class T>
 COVEY_DEVICE Status solve_hermitian(G threads, kernels::Tile<T> a, Real<T>* eigenvalues,
                                     Scratch scratch, const EighOptions& options) {
-  using Guest = kernels::GuestEigh<T>;
+  using Solver = kernels::DeviceEigh<T>;
   const int n = a.rows;
   const auto range = static_cast<covey::detail::Range>(options.select);
   const auto count = static_cast<int>(range.count(n));
   COVEY_REQUIRE(n <= threads.size(), "covey::device: an eigenproblem needs a group of n threads");
   COVEY_REQUIRE(1 <= count && count <= n, "covey::device: select must ask for 1 to n eigenvalues");
-  return Guest::solve(
+  return Solver::solve(
       threads, a,
-      {.function = nullptr,
+      {.call = nullptr,
        .a = kernels::as_view<const T>(a.data, n, n, a.leading),
        .b = {},
        .conjugated = options.triangle == Triangle::upper,
@@ -147,7 +148,7 @@ COVEY_DEVICE Status solve_hermitian(G threads, kernels::Tile<T> a, Real<T>* eige
        .loading = 0,
        .first = static_cast<int>(range.first(n)),
        .phase_reference = checked_phase_reference(options.phase_reference, n)},
-      checked(scratch, Guest::bytes(n, WithVectors)));
+      checked(scratch, Solver::bytes(n, WithVectors)));
 }
 
 }  // namespace detail
@@ -157,7 +158,7 @@ COVEY_DEVICE Status solve_hermitian(G threads, kernels::Tile<T> a, Real<T>* eige
 template <class Group, class T>
 COVEY_DEVICE Status qr_in_place(Group group, int rows, int columns, T* a, int leading, T* tau,
                                 Scratch scratch) {
-  return kernels::GuestQr<kernels::NativeFor<T>>::factor(
+  return kernels::DeviceQr<kernels::NativeFor<T>>::factor(
       detail::threads_of(group), kernels::callers_tile(a, rows, columns, leading),
       kernels::native_pointer(tau), detail::checked(scratch, qr_scratch_bytes<T>(rows, columns)));
 }
@@ -170,7 +171,7 @@ COVEY_DEVICE void form_q(Group group, int rows, int columns, const T* factors, i
   COVEY_REQUIRE(q_columns <= rows, "covey::device: Q has no more columns than rows");
   // A tile has no constant form. This one is only read.
   T* const reflectors = const_cast<T*>(factors);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
-  kernels::GuestQr<kernels::NativeFor<T>>::form(
+  kernels::DeviceQr<kernels::NativeFor<T>>::form(
       detail::threads_of(group), kernels::callers_tile(reflectors, rows, columns, leading),
       kernels::native_pointer(tau), kernels::callers_tile(q, rows, q_columns, q_leading));
 }
@@ -183,7 +184,7 @@ COVEY_DEVICE Status lstsq(Group group, int rows, int columns, T* a, int leading,
                           int right_hand_sides, T* b, int b_leading, Real<T>* residual_norms,
                           Scratch scratch) {
   COVEY_REQUIRE(rows >= columns, "covey::device: lstsq needs at least as many rows as columns");
-  return kernels::GuestLstsq<kernels::NativeFor<T>>::solve(
+  return kernels::DeviceLstsq<kernels::NativeFor<T>>::solve(
       detail::threads_of(group), kernels::callers_tile(a, rows, columns, leading),
       kernels::callers_tile(b, rows, right_hand_sides, b_leading), residual_norms,
       detail::checked(scratch, lstsq_scratch_bytes<T>(rows, columns, right_hand_sides)));
@@ -203,9 +204,9 @@ COVEY_DEVICE Status power_iteration(Group group, int n, const T* a, int leading,
   COVEY_REQUIRE(kernels::is_finite<R>(
                     kernels::max(kernels::magnitude(shift), kernels::magnitude(options.tolerance))),
                 "covey::device: shift and tolerance must be finite");
-  return kernels::GuestPower<Own>::solve(
+  return kernels::DevicePower<Own>::solve(
       detail::threads_of(group),
-      {.function = nullptr,
+      {.call = nullptr,
        .a = as_view(kernels::callers_tile(a, n, n, leading).data, n, n, leading),
        .start = as_view(native_pointer(options.start), n),
        .eigenvalues = as_view(native_pointer(eigenvalue)),

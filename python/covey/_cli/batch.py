@@ -25,7 +25,7 @@ class Batch:
         self.is_last = is_last
         self.shape = common_batch(arrays[0].shape[:-2], "b", arrays[-1].shape[:-2])
         self.count = math.prod(self.shape)
-        self._arrays = [
+        self.arrays = [
             np.broadcast_to(array, self.shape + array.shape[-2:]) if array.ndim > 1 else array
             for array in arrays
         ]
@@ -33,20 +33,13 @@ class Batch:
         self.dtype = working_dtype("a", arrays[0].dtype)
         self.is_fortran = bool(arrays[0].strides[-2] < arrays[0].strides[-1])
 
-    def nothing(self) -> list[Array]:
-        """The same arrays with one batch axis, and no matrices."""
-        return [
-            np.empty((0, *array.shape[-2:]), array.dtype) if array.ndim > 1 else array
-            for array in self._arrays
-        ]
-
     def pieces(self, result_bytes: int) -> Iterator[tuple[Piece, list[Array]]]:
         """Goes in the file's own order, with a progress bar on a terminal.
 
         `result_bytes` is the size of one matrix's results.
         """
         each = (
-            result_bytes + sum(math.prod(x.shape[-2:]) for x in self._arrays) * self.dtype.itemsize
+            result_bytes + sum(math.prod(x.shape[-2:]) for x in self.arrays) * self.dtype.itemsize
         )
         room = max(_PIECE_BYTES // each, 1)
         axes = range(len(self.shape))
@@ -66,7 +59,7 @@ class Batch:
             for place in np.ndindex(*(-(-self.shape[axis] // steps[axis]) for axis in order)):
                 starts = {axis: k * steps[axis] for axis, k in zip(order, place, strict=True)}
                 piece = tuple(slice(starts[axis], starts[axis] + steps[axis]) for axis in axes)
-                arrays = [array[piece] if array.ndim > 1 else array for array in self._arrays]
+                arrays = [array[piece] if array.ndim > 1 else array for array in self.arrays]
                 yield piece, arrays
                 if progress is not None:
                     progress.update(math.prod(arrays[0].shape[:-2]))

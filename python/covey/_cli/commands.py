@@ -16,9 +16,10 @@ from covey import _core
 from covey._arguments import Array
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.inputs import read_batches
-from covey._cli.operations import results_of, screened
+from covey._cli.operations import forms_of, results_of, screened
 from covey._cli.results import drafts_of, mapped_result
 from covey._cli.text import complain, index_text, printable, say
+from covey._signature import Form
 from covey._sites import site_for
 
 _MOST_NAMED = 20
@@ -60,39 +61,36 @@ def solve(options: Namespace) -> bool:
         raise ValueError("two of the files have one name, and so would their results' folders")
     if {".", ".."} & set(stems):
         raise ValueError("a file's name is only dots, and cannot name its results' folder")
-    # With no matrices, a call refuses wrong options, and shows its results' form.
-    examples = [results_of(options, batch.nothing()) for batch in batches]
+    forms = [forms_of(options, batch) for batch in batches]
     paths = [
-        {name: options.output / stem / f"{name}.npy" for name in example}
-        for stem, example in zip(stems, examples, strict=True)
+        {name: options.output / stem / f"{name}.npy" for name in own}
+        for stem, own in zip(stems, forms, strict=True)
     ]
     every_path = [path for each in paths for path in each.values()]
     with drafts_of(every_path, options.output, options.files, options.force) as drafts:
         flags = [
-            _solve_into(
-                {name: drafts[path] for name, path in each.items()}, options, batch, example
-            )
-            for each, batch, example in zip(paths, batches, examples, strict=True)
+            _solve_into({name: drafts[path] for name, path in each.items()}, options, batch, own)
+            for each, batch, own in zip(paths, batches, forms, strict=True)
         ]
     try:
         for batch, found in zip(batches, flags, strict=True):
             found.report(batch)
-        say(f"Wrote {', '.join(f'{name}.npy' for name in examples[0])}")
+        say(f"Wrote {', '.join(f'{name}.npy' for name in forms[0])}")
     except OSError as error:
         complain(f"the results are written, but their summary is not: {error.strerror}")
     return not any(found.counts for found in flags)
 
 
 def _solve_into(
-    paths: dict[str, Path], options: Namespace, batch: Batch, examples: dict[str, Array]
+    paths: dict[str, Path], options: Namespace, batch: Batch, forms: dict[str, Form]
 ) -> Flags:
     flags = Flags()
     with contextlib.ExitStack() as stack:
         files = {
-            name: stack.enter_context(mapped_result(paths[name], batch, example))
-            for name, example in examples.items()
+            name: stack.enter_context(mapped_result(paths[name], batch, form))
+            for name, form in forms.items()
         }
-        for piece, arrays in batch.pieces(_bytes_each(examples)):
+        for piece, arrays in batch.pieces(_bytes_each(forms)):
             given = screened(options, batch, piece, arrays)
             results = _awaited(partial(results_of, options, given))
             for name, result in results.items():
@@ -106,16 +104,16 @@ def check(options: Namespace) -> bool:
     flags = Flags()
     site = site_for(None, options.backend, "auto", options.threads)
     worst: dict[str, list[tuple[float, tuple[int, ...]]]] = {"residual": [], "disagreement": []}
-    for piece, given in batch.pieces(2 * _bytes_each(results_of(options, batch.nothing()))):
+    for piece, given in batch.pieces(2 * _bytes_each(forms_of(options, batch))):
         (a,) = screened(options, batch, piece, given)
         flags.note(piece, np.asarray(_awaited(partial(results_of, options, [a]))["status"]))
+        matrices = a.astype(batch.dtype, copy=False).reshape(-1, *batch.matrix_shape)
         compare = partial(
-            site.run,
             _core.compare,
-            len(piece),
-            a.astype(batch.dtype, copy=False),
-            operation=options.operation,
-            upper=options.triangle == "upper",
+            site.executor(),
+            site.export(matrices),
+            options.operation,
+            options.triangle == "upper",
         )
         for ratios, (ratio, number) in zip(worst.values(), _awaited(compare), strict=True):
             local = tuple(map(int, np.unravel_index(number, a.shape[:-2])))
@@ -153,5 +151,5 @@ def _awaited[R](call: Callable[[], R]) -> R:
     return _SOLVER.submit(call).result()
 
 
-def _bytes_each(examples: dict[str, Array]) -> int:
-    return sum(math.prod(array.shape[1:]) * array.itemsize for array in examples.values())
+def _bytes_each(forms: dict[str, Form]) -> int:
+    return sum(math.prod(form.shape) * form.dtype.itemsize for form in forms.values())

@@ -12,7 +12,7 @@ import numpy as np
 from covey._arguments import Array, working_dtype
 from covey._cli.batch import Batch
 from covey._cli.files import is_matlab, read_array
-from covey._cli.operations import LIMITS, Limits
+from covey._cli.operations import Limits, limits_of
 
 type Shape = tuple[int, ...]
 
@@ -26,7 +26,7 @@ class Input(NamedTuple):
 
 def read_batches(options: Namespace) -> list[Batch]:
     """One --key serves every file that has keys, and several go with the arrays in turn."""
-    limits, files, axis = LIMITS[options.operation], options.files, options.batch_axis
+    limits, files, axis = limits_of(options.operation), options.files, options.batch_axis
     is_pair = options.operation == "lstsq"
     if is_pair:
         files = files * 2 if len(files) == 1 and len(options.key) == 2 else files

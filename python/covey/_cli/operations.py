@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-import covey
 from covey import _core
 from covey._arguments import Array
+from covey._call import Call
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.text import index_text
+from covey._signature import Form, operands_of
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,11 @@ class Limits:
     """Whether an array with one axis is allowed, as one column."""
 
 
-_MATRIX = Limits(_core.max_rows, _core.max_columns)
-LIMITS = {
-    "qr": [_MATRIX],
-    "eigh": [Limits(_core.max_columns, _core.max_columns, square=True)],
-    "power": [Limits(_core.max_rows, _core.max_rows, square=True)],
-    "lstsq": [_MATRIX, Limits(_core.max_rows, sys.maxsize, vector=True)],
+_FUNCTIONS = {"qr": "qr", "eigh": "eigh", "power": "power_iteration", "lstsq": "lstsq"}
+_FILE_NAMES = {
+    "eigenvalues": "values",
+    "eigenvectors": "vectors",
+    "residual_norms": "residual_norm",
 }
 RESULT_NAMES = ("q", "r", "values", "vectors", "x", "residual_norm", "status")
 """What any of the commands may write."""
@@ -36,40 +36,43 @@ RESULT_NAMES = ("q", "r", "values", "vectors", "x", "residual_norm", "status")
 _MOST_ASYMMETRY = 1e-3
 
 
+def limits_of(operation: str) -> list[Limits]:
+    """For each array that the command reads."""
+    function = _core.functions[_FUNCTIONS[operation]]
+    rows, columns = function.limits
+    a, *others = (
+        one
+        for one in operands_of(_FUNCTIONS[operation]).values()
+        if one.is_read and not one.is_optional
+    )
+    return [
+        Limits(rows, columns, square=a.axes[0] == a.axes[1]),
+        *(Limits(rows, sys.maxsize, vector=function.optional_axis in one.axes) for one in others),
+    ]
+
+
+def forms_of(options: Namespace, batch: Batch) -> dict[str, Form]:
+    """Refuses wrong options, and maps each result file's name to the form of its array."""
+    outputs = _call_for(options).signature(dict(zip("ab", batch.arrays, strict=False))).outputs
+    return {_FILE_NAMES.get(name, name): form for name, form in outputs.items()}
+
+
 def results_of(options: Namespace, arrays: list[Array]) -> dict[str, Array]:
-    """Maps each file's name to its array. An option that the command lacks keeps its default."""
-
-    def passed(*names: str) -> dict[str, Array]:
-        given = {name: getattr(options, name) for name in names if name in options}
-        return given | {"check": False, "backend": options.backend, "threads": options.threads}
-
-    (a, *rest), mode = arrays, getattr(options, "mode", "reduced")
-    result: Array
-    match options.operation:
-        case "qr" if mode == "r":
-            r = covey.qr(a, "r", **passed("positive_diagonal"))
-            return {"r": r, "status": _status_of_r(a, r)}
-        case "qr":
-            result, names = covey.qr(a, mode, **passed("positive_diagonal")), ("q", "r")
-        case "eigh":
-            triangle: Array = "U" if options.triangle == "upper" else "L"
-            result = covey.eigh(a, triangle, **passed("largest", "smallest"))
-            names = ("values", "vectors")
-        case "power":
-            result = covey.power_iteration(a, **passed("tol", "max_iterations", "shift"))
-            names = ("values", "vectors")
-        case _:
-            result, names = covey.lstsq(a, *rest, **passed("ridge")), ("x", "residual_norm")
-    return dict(zip(names, result, strict=True)) | {"status": result.status}
+    outputs = _call_for(options)(**dict(zip("ab", arrays, strict=False)))
+    return {_FILE_NAMES.get(name, name): array for name, array in outputs.items()}
 
 
-def _status_of_r(a: Array, r: Array) -> Array:
-    """A bare R shows only that it is flagged. QR has two causes for that."""
-    status = np.zeros(a.shape[:-2], np.int32)
-    flagged = np.isnan(r[..., 0, 0])
-    is_finite = np.isfinite(a[flagged]).all(axis=(-2, -1))
-    status[flagged] = np.where(is_finite, covey.Status.OVERFLOW, covey.Status.NON_FINITE)
-    return status
+def _call_for(options: Namespace) -> Call:
+    """An option that the command lacks keeps its default."""
+    given = vars(options)
+    function = "qr_r" if given.get("mode") == "r" else _FUNCTIONS[options.operation]
+    given = given | {
+        "complete": given.get("mode") == "complete",
+        "upper": given.get("triangle") == "upper",
+        "tolerance": given.get("tol"),
+    }
+    passed = {name: given.get(name) for name in _core.functions[function].options}
+    return Call(function, passed, False, options.backend, "auto", options.threads)
 
 
 def screened(options: Namespace, batch: Batch, piece: Piece, arrays: list[Array]) -> list[Array]:

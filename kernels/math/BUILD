@@ -1,9 +1,0 @@
-cc_library(
-    name = "math",
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//kernels:__subpackages__",
-        "//tests:__subpackages__",
-    ],
-    deps = ["//lib"],
-)

@@ -1,0 +1,31 @@
+// The dot product of two columns, by a team. Every lane of the team gets the result.
+#pragma once
+
+#include "kernels/math/scalar.h"
+#include "kernels/runtime/cuda/group.h"
+#include "kernels/runtime/cuda/team.h"
+
+namespace covey::kernels {
+
+/// In memory: `sum` plus the sum of left(i) x_i, over the rows from `top` down. `Batch` entries of
+/// `left` are loaded at a time.
+template <int Batch = 4, Group G, class T, class Left>
+COVEY_DEVICE T dot_product(G group, RowRange range, int top, Left left, const T* x, T sum = 0) {
+  in_batches<Batch>(top + range.lane, range.width, range.end, left,
+                    [&](int i, T entry) { sum = add_product(sum, entry, x[i]); });
+  return team_sum(group, range.width, sum);
+}
+
+/// In registers: v^T x, or v^H x, over at least the rows from `top` down. It sums from the bottom
+/// up, so only its end has to wait for a reflector's head.
+template <class Frag, bool Conjugated, Group G>
+COVEY_DEVICE auto dot_product(G group, const typename Frag::Column& v,
+                              const typename Frag::Column& x, int top = 0) {
+  typename Frag::Entry sum = 0;
+  Frag::for_each_row(top, [&](int r) {
+    sum = add_product(sum, Conjugated ? conj(v.row[r]) : v.row[r], x.row[r]);
+  });
+  return team_sum(group, Frag::row_lanes, sum);
+}
+
+}  // namespace covey::kernels

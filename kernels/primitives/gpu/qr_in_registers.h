@@ -1,0 +1,81 @@
+// Householder QR of a matrix that a grid of lanes holds in registers.
+//
+// The steps k that fall in one slot of columns make a phase. Phases are unrolled, and each
+// skips the registers that earlier ones have finished. The steps within a phase are a
+// real loop, which keeps even 128 x 128 within the instruction cache.
+//
+// A matrix smaller than its size class sits as far down the diagonal as it can. It then skips the
+// first steps, which are the costliest.
+#pragma once
+
+#include <cstdint>
+
+#include "covey/view.h"
+#include "kernels/math/reflector.h"
+#include "kernels/primitives/gpu/column_scaling.h"
+#include "kernels/primitives/gpu/reflector_in_registers.h"
+#include "kernels/runtime/cuda/fragment.h"
+#include "kernels/runtime/cuda/group.h"
+
+namespace covey::kernels {
+
+/// The steps k that a matrix needs: the part of the size class's diagonal that it covers.
+struct Steps {
+  int begin;
+  int end;
+
+  /// For a matrix that needs room for `all_columns`.
+  template <class Class, class T>
+  COVEY_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns) {
+    const int skip =
+        min(Class::rows - static_cast<int>(a.rows), Class::columns - static_cast<int>(all_columns));
+    return {skip, skip + static_cast<int>(min(a.rows, a.columns))};
+  }
+};
+
+/// What a reflector is made from. Keeping this, and making it again, takes fewer registers.
+template <class T>
+struct PivotColumn {
+  T alpha;
+  Real<T> tail2;
+
+  COVEY_DEVICE Reflector<T> reflector() const { return reflector_for(alpha, tail2); }
+};
+
+/// Makes reflector k from the published `pivot`, and applies it to the columns from `first_column`
+/// on.
+template <Group G, class T, class Class>
+COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* pivot, int phase,
+                                    int k, int first_column) {
+  ReflectorRows<T, Class> v(a, pivot, phase * Class::column_lanes, k);
+  const PivotColumn<T> column{pivot[k], v.norm2(group)};
+  const Reflector<T> h = column.reflector();
+  v.set_head(a, h.head);
+  v.apply(group, h.sigma, a, phase, first_column);
+  return column;
+}
+
+/// Sets `q` to the leading columns of the product of the reflectors in `tile`. Going backwards,
+/// reflector k meets only the corner from row and column k on. Nothing is written to shared
+/// memory, so there is no barrier.
+template <Group G, class T, class Class>
+COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, Steps steps, bool positive_diagonal,
+                         Fragment<T, Class>& q) {
+  using Frag = Fragment<T, Class>;
+  q.assign([&](int i, int j) {
+    if (i != j) return Real<T>{0};
+    return positive_diagonal && j < steps.end ? sign_of(tile[j * (Frag::leading + 1)]) : 1;
+  });
+  COVEY_UNROLL
+  for (int phase = Frag::column_slots - 1; phase >= 0; --phase) {
+    const int top = phase * Class::column_lanes;
+    COVEY_UNROLL_BY(1)
+    for (int k = min(top + Class::column_lanes, steps.end) - 1; k >= max(top, steps.begin); --k) {
+      ReflectorRows<T, Class> v(q, tile + k * Frag::leading, top, k);
+      v.set_head(q, 1);
+      v.apply(group, -tau[k], q, phase, k);
+    }
+  }
+}
+
+}  // namespace covey::kernels

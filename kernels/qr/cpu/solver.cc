@@ -1,0 +1,119 @@
+// Every form of Householder QR.
+
+#include "kernels/runtime/cpu/solver.h"
+#include "kernels/primitives/cpu/qr.h"
+#include "lib/call/checkpoint.h"
+#include "lib/operations/qr.h"
+
+namespace covey::kernels::cpu {
+
+template <class T, class S, int Span>
+class Solver<detail::QrProblem<T>, S, Span> {
+  using V = Real<S>;
+
+ public:
+  static PackingCosts costs(const detail::QrProblem<T>& problem) {
+    return {.rows = problem.a.rows};
+  }
+
+  Solver(const detail::QrProblem<T>& problem, ChunkArena<Span>& arena)
+      : problem_(problem),
+        a_(arena.template matrix<S>(problem.a.rows, problem.a.columns)),
+        tau_(arena.template matrix<S>(min(a_.rows, a_.columns), 1)),
+        q_(arena.template panel<S>(a_.rows, problem.q.columns)),
+        shifts_(arena.template take<V>(a_.columns)),
+        order_(arena.template take<V>(problem.pivots.rows)) {}
+
+  void solve(Pack<V, Span> pack) const {
+    Verdict<V> verdict;
+    pack.load(problem_.a, a_);
+    verdict.flag(is_beyond_range(scale_columns(a_, shifts_)), Status::non_finite);
+    problem_.pivots.rows > 0 ? triangularise_with_pivoting() : triangularise(a_, tau_.column(0));
+    V peak = 0;
+    for (int j = 0; j < a_.columns; ++j)
+      peak = max(peak, unscale(a_.column(j), min(j + 1, a_.rows), shifts_[j]));
+    verdict.flag(is_beyond_range(peak), Status::overflow);
+
+    store_q(pack);
+    if (!problem_.in_place) leave_only_r();
+    pack.store(a_, problem_.r);
+    pack.store(tau_, problem_.tau);
+    for (int j = 0; j < problem_.pivots.rows; ++j)
+      pack.write_whole(select(verdict.is_ok(), order_[j], j).all, problem_.pivots, j);
+    pack.report(verdict, problem_.status, problem_.q, problem_.r, problem_.tau);
+  }
+
+ private:
+  void triangularise_with_pivoting() const {
+    for (int j = 0; j < a_.columns; ++j) order_[j] = j;
+    for (int k = 0; k < tau_.rows; ++k) {
+      bring_pivot(k);
+      qr_step(a_, tau_.column(0), k);
+    }
+  }
+
+  /// Moves the column with the largest norm below row k to place k. At the caller's scale a norm
+  /// may be out of range, so it is compared as an exponent and a fraction.
+  void bring_pivot(int k) const {
+    V chosen = k;
+    V fraction = 0;
+    V exponent = -8 * Format<V>::bias;
+    for (int j = k; j < a_.columns; ++j) {
+      const V norm2 = a_.column(j).norm2(k, a_.rows);
+      const V own_fraction = norm2 / magnitude_of(norm2);
+      const V own_exponent = exponent_of(magnitude_of(norm2)) - 2 * shifts_[j];
+      const auto wins =
+          norm2 >= Format<V>::least_square &&
+          (own_exponent > exponent || (own_exponent == exponent && own_fraction > fraction));
+      chosen = select(wins, j, chosen);
+      fraction = select(wins, own_fraction, fraction);
+      exponent = select(wins, own_exponent, exponent);
+    }
+    for (int j = k + 1; j < a_.columns; ++j) {
+      const auto moves = chosen == j;
+      if (xsimd::none(moves)) continue;
+      for (int c = 0; c < a_.chunks(); ++c) exchange_where(moves, a_.column(k)[c], a_.column(j)[c]);
+      exchange_where(moves, shifts_[k], shifts_[j]);
+      exchange_where(moves, order_[k], order_[j]);
+    }
+    // A norm that a reflector would drop counts as zero.
+    a_.column(k).update(k, a_.rows, [&](S x, int) { return select(fraction == 0, S{}, x); });
+  }
+
+  V sign_of_row(int k) const { return sign_of(a_.get(k, k)); }
+
+  void store_q(Pack<V, Span> pack) const {
+    const auto columns = static_cast<int>(problem_.q.columns);
+    for (int first = 0; first < columns; first += q_.columns) {
+      if (first >= a_.columns) detail::checkpoint();  // A complete Q can take seconds.
+      const Matrix<S, Span> panel = q_.columns_from(0, columns - first);
+      Reflectors<S, Span>{a_.columns_from(0, tau_.rows), tau_.column(0)}.form(first, panel);
+      for (int k = first; problem_.positive_diagonal && k < min(first + panel.columns, tau_.rows);
+           ++k)
+        panel.column(k - first).scale(0, a_.rows, sign_of_row(k));
+      pack.store(panel, columns_of(problem_.q, first, panel.columns));
+    }
+  }
+
+  /// Q is stored, so tau's memory is free: it is reused for the signs of R's diagonal.
+  void leave_only_r() const {
+    const Column<S, Span> signs = tau_.column(0);
+    for (int j = 0; j < a_.columns; ++j) {
+      a_.column(j).update(j + 1, a_.rows, [](S, int) { return S{}; });
+      if (!problem_.positive_diagonal) continue;
+      if (j < tau_.rows) signs.set(j, sign_of_row(j));
+      a_.column(j).update(0, min(j + 1, a_.rows), [&](S x, int c) { return x * real(signs[c]); });
+    }
+  }
+
+  const detail::QrProblem<T>& problem_;
+  Matrix<S, Span> a_;
+  Matrix<S, Span> tau_;
+  Matrix<S, Span> q_;  ///< A panel of it.
+  V* shifts_;
+  V* order_;
+};
+
+}  // namespace covey::kernels::cpu
+
+COVEY_CPU_BACKEND(QrProblem);

@@ -1,0 +1,70 @@
+// The QR update: R' is the triangle of the QR of sqrt(forget) R stacked over the new rows.
+#include "kernels/runtime/cpu/solver.h"
+#include "kernels/primitives/cpu/qr.h"
+#include "kernels/primitives/cpu/stacked_qr.h"
+#include "lib/operations/qr_update.h"
+
+namespace covey::kernels::cpu {
+
+template <class T, class S, int Span>
+class Solver<detail::QrUpdateProblem<T>, S, Span> {
+  using V = Real<S>;
+
+ public:
+  static PackingCosts costs(const detail::QrUpdateProblem<T>& problem) {
+    return {.rows = problem.rows.rows + zen::qr_update_extra_rows};
+  }
+
+  Solver(const detail::QrUpdateProblem<T>& problem, ChunkArena<Span>& arena)
+      : problem_(problem),
+        qr_(arena, problem.rows.rows, problem.rows.columns),
+        signs_(arena.template matrix<V>(problem.rows.columns, 1).column(0)) {}
+
+  void solve(Pack<V, Span> pack) const {
+    const Matrix<S, Span> r = qr_.a.top;
+    pack.load(problem_.r, r, Entries::upper);
+    pack.load(problem_.rows, qr_.a.bottom);
+    for (int j = 0; j < r.columns; ++j)
+      r.column(j).update(0, j + 1, [&](S x, int) { return weighted(x); });
+    Verdict<V> verdict;
+    verdict.flag(is_beyond_range(qr_.factor()), Status::non_finite);
+
+    V peak = 0;
+    for (int j = 0; j < r.columns; ++j) {
+      signs_.set(j, copysign(V{1}, qr_.diagonal(j)));
+      r.column(j).update(0, j, [&](S x, int c) { return x * signs_[c]; });
+      r.set(j, j, abs(qr_.diagonal(j)));
+      peak = max(peak, unscale(r.column(j), j + 1, qr_.shifts.get(j, 0)));
+    }
+    verdict.flag(is_beyond_range(peak), Status::overflow);
+    if (problem_.fades()) clear_faded_rows(r);
+    pack.only(verdict.is_ok()).store(r, problem_.r, Entries::upper);
+    pack.report(verdict, problem_.status);
+  }
+
+ private:
+  /// A weight near 1 is applied as its difference from 1, which has room for the weight's error
+  /// and needs no fused multiply-add.
+  S weighted(S x) const {
+    if (problem_.weight == 0) return S{};  // Even for NaN.
+    if (problem_.weight < 0.5) return x * V{problem_.weight};
+    return x + x * V{(problem_.weight - 1) + problem_.weight_error};
+  }
+
+  /// See `QrUpdateProblem::fades`.
+  static void clear_faded_rows(Matrix<S, Span> r) {
+    for (int i = 0; i < r.columns; ++i) {
+      const auto has_faded = magnitude_of(r.get(i, i)) == 0;
+      for (int j = i; simd::any(has_faded) && j < r.columns; ++j)
+        r.set(i, j, select(has_faded && magnitude_of(r.get(i, j)) == 0, S{}, r.get(i, j)));
+    }
+  }
+
+  const detail::QrUpdateProblem<T>& problem_;
+  StackedQr<S, Span> qr_;
+  Column<V, Span> signs_;
+};
+
+}  // namespace covey::kernels::cpu
+
+COVEY_CPU_BACKEND(QrUpdateProblem);

@@ -1,0 +1,94 @@
+// Exact scaling by powers of two, lane by lane. Exponents are kept as floating-point numbers, since
+// the older instruction sets have little arithmetic for integers.
+#pragma once
+
+#include <concepts>
+#include <limits>
+
+#include "kernels/runtime/cpu/lanes.h"
+
+namespace covey::kernels::cpu {
+
+template <class V>
+struct Bits {
+  using Entry = typename V::Entry;
+  using Batch = decltype(V::all);
+  using Integer = xsimd::as_unsigned_integer_t<Entry>;
+
+  static constexpr int of_fraction = std::numeric_limits<Entry>::digits - 1;
+  /// Added to this, a small whole number stands in the lowest bits.
+  static constexpr Entry aligner = Integer{1} << of_fraction;
+  static constexpr Entry infinity = std::numeric_limits<Entry>::infinity();
+
+  static Batch up(Batch x) { return cast<Entry>(cast<Integer>(x) << of_fraction); }
+  static Batch down(Batch x) { return cast<Entry>(cast<Integer>(x) >> of_fraction); }
+
+  template <class To, class From>
+  static auto cast(From x) {
+    return simd::bitwise_cast<To>(x);
+  }
+};
+
+/// The power of two at or below the larger part of x: 0 for a subnormal, and Inf for NaN too. One
+/// maximum of these finds the scale and any bad entry.
+template <class S>
+Real<S> magnitude_of(S x) {
+  if constexpr (is_complex<S>) {
+    return max(magnitude_of(x.re), magnitude_of(x.im));
+  } else {
+    return x.all & S(Bits<S>::infinity).all;
+  }
+}
+
+template <class V>
+auto is_beyond_range(V peak) {
+  return peak == Bits<V>::infinity;
+}
+
+template <class V>
+V exponent_of(V peak) {
+  return V(Bits<V>::down(peak.all) | V(Bits<V>::aligner).all) -
+         (Bits<V>::aligner + Format<V>::bias);
+}
+
+template <class V>
+V two_to(V e) {
+  return Bits<V>::up((e + (Bits<V>::aligner + Format<V>::bias)).all);
+}
+
+/// The exponent that brings numbers of this magnitude to 2^target, or as near as a normal factor
+/// can.
+template <class V>
+V shift_for(V peak, int target = 0) {
+  return clamp_exponent<V>(target - exponent_of(peak));
+}
+
+template <class S>
+  requires(!std::floating_point<Real<S>>)
+Real<S> unit_factor(S x) {
+  return two_to(shift_for(magnitude_of(x)));
+}
+
+/// Multiplies by 2^e also where that is out of range, up to three times as far as the exponents go.
+template <class V>
+class AnyPowerOfTwo {
+ public:
+  explicit AnyPowerOfTwo(V e) {
+    COVEY_UNROLLED
+    for (V& factor : factors_) {
+      factor = two_to(clamp_exponent<V>(e));
+      e = e - clamp_exponent<V>(e);
+    }
+  }
+
+  /// The longest step comes last, so that only that one can round.
+  template <class S>
+  S times(S x) const {
+    return x * factors_[2] * factors_[1] * factors_[0];
+  }
+
+ private:
+  V factors_[3];
+};
+
+}  // namespace covey::kernels::cpu

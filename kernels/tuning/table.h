@@ -1,0 +1,28 @@
+// A tuning table lists the size classes of one register kernel, for one scalar type, as measured on
+// one generation of cards. The tables are in a folder for each generation.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "lib/call/short_list.h"
+
+namespace covey::kernels {
+
+struct TunedClass {
+  int rows;
+  int columns;
+  int row_lanes;
+  int column_lanes;
+  int registers;  ///< The most for each thread.
+  /// Larger batches pass on to the next class. A small batch can pay for more lanes per matrix.
+  std::int64_t max_batch = std::numeric_limits<std::int64_t>::max();
+};
+
+struct TuningTable {
+  int generation = 0;  ///< The major number of the compute capability.
+  /// The first that holds the problem is taken.
+  detail::ShortList<TunedClass, 24> classes{};
+};
+
+}  // namespace covey::kernels

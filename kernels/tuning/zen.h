@@ -1,0 +1,38 @@
+// The CPU's thresholds, measured on AMD's Zen 3 to 5. They serve every processor.
+#pragma once
+
+#include <cstddef>
+
+namespace covey::kernels::zen {
+
+inline constexpr std::size_t first_level_cache_bytes = std::size_t{32} << 10;
+/// The columns that stay in that cache while reflectors stream past them.
+inline constexpr int panel_bytes = 16 << 10;
+/// From so many rows, it pays to apply two reflectors in one pass.
+inline constexpr int min_rows_for_paired_reflectors = 24;
+
+// Packing across the batch, against packing along one matrix's columns.
+
+/// What a column costs besides its own chunks when it is packed along, in chunks.
+inline constexpr int column_overhead = 5;
+inline constexpr int power_column_overhead = 2;
+/// A pack of many matrices loses to single ones once it is this far beyond the cache.
+inline constexpr std::size_t max_pack_bytes = std::size_t{1} << 20;
+/// The same for the eigensolver, per real number in a chunk. A single matrix gets divide and
+/// conquer, which wins from 60 to 100 rows up.
+inline constexpr std::size_t eigh_max_bytes_per_real = std::size_t{64} << 10;
+/// Power iteration reads the whole matrix at every step, and does little with each entry. So it
+/// pays to keep just one matrix in the cache as soon as a column fills so many chunks.
+inline constexpr int power_max_chunks = 4;
+/// An update also works on R, which counts as so many more rows.
+inline constexpr int qr_update_extra_rows = 4;
+/// In a shorter batch, the idle lanes of the last pack cost twins more than they gain.
+inline constexpr int min_packs_for_twins = 4;
+
+// Threads.
+
+/// Between two threads' scratch. Without a gap the prefetchers run on into the next thread's memory
+/// and take its lines away, which cost up to a fifth of the speed.
+inline constexpr std::size_t thread_gap_bytes = std::size_t{64} << 10;
+
+}  // namespace covey::kernels::zen

@@ -1,0 +1,43 @@
+#include "lib/operations/qr_update.h"
+
+#include <array>
+#include <cmath>
+#include <span>
+
+#include "lib/call/checked_call.h"
+
+namespace covey::detail {
+namespace {
+
+using enum Access;
+
+constexpr std::array functions{
+    Description{.function = "qr_update",
+                .operands = {{"rows", "mn"}, {"r", "nn", read_write}, status_operand},
+                .options = {{"forget", Type::real}},
+                .check = [](CheckedCall& call) { call.require_real("forget", 0, 1); },
+                .optional_axis = "m"},
+};
+
+}  // namespace
+
+template <class T>
+std::span<const Description> QrUpdateProblem<T>::descriptions() {
+  return functions;
+}
+
+template <class T>
+QrUpdateProblem<T> QrUpdateProblem<T>::of(const CheckedCall& call) {
+  const long double root = std::sqrt(static_cast<long double>(call.real("forget").value_or(1)));
+  const auto weight = static_cast<Real<T>>(root);
+  return {.call = &call,
+          .rows = call.view<const T>("rows"),
+          .r = call.view<T>("r"),
+          .status = call.view<Status>("status"),
+          .weight = weight,
+          .weight_error = static_cast<Real<T>>(root - weight)};
+}
+
+}  // namespace covey::detail
+
+COVEY_FOR_EACH_SCALAR(COVEY_EMIT_STRUCT, QrUpdateProblem);

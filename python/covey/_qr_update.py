@@ -1,0 +1,62 @@
+"""The QR update."""
+
+import numpy as np
+
+from covey._arguments import Array
+from covey._call import Arrays, Call
+from covey._narrowing import clear_faded_rows, flag_narrowing_overflow
+from covey._screening import screens_arguments
+from covey._sites import Backend, Kernel, Site
+
+
+class _Update(Call):
+    def initial_value(self, site: Site, given: Array) -> Array:
+        return site.xp.triu(given)
+
+    def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:
+        if 0 < self.options["forget"] < 1:
+            clear_faded_rows(outputs["r"])
+        flag_narrowing_overflow(outputs["status"], outputs["r"], instead=inputs["r"])
+
+
+def _refuse_ambiguous_rows(r: tuple[int, ...], rows: tuple[int, ...]) -> None:
+    """Takes shapes. The axis that counts the rows must not pass for a batch axis of `r`."""
+    if len(rows) >= len(r):
+        return
+    pairs = list(zip(reversed(r[:-2]), reversed(rows[:-1]), strict=False))
+    is_broadcast = all(of_r == of_rows or 1 in (of_r, of_rows) for of_r, of_rows in pairs)
+    if is_broadcast and any(of_r == of_rows > 1 for of_r, of_rows in pairs):
+        raise ValueError(
+            f"rows has shape {rows}, which is ambiguous when r has shape {r}; for one row per "
+            f"matrix, write rows[..., None, :], and for matrices that share their rows, "
+            f"rows[{', '.join(['None'] * (len(r) - len(rows)))}]"
+        )
+
+
+@screens_arguments
+def qr_update(
+    r: Array,
+    rows: Array,
+    *,
+    forget: float = 1,
+    check: bool = True,
+    backend: Backend = None,
+    kernel: Kernel = "auto",
+    threads: int | None = None,
+) -> Array:
+    """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
+
+    `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
+    (..., m, n), or one row (n,). For a covariance they are the conjugated snapshots. With r of
+    (B, n, n), rows of (B, n) are ambiguous and refused: write `rows[..., None, :]` for one row per
+    matrix, or `rows[None]` to give every row to every matrix.
+
+    The new diagonal is real and not negative. With `check=False` a flagged matrix keeps its old
+    triangle, so that one bad frame does not end a stream. `forget=0` drops `r`, even if it is NaN.
+
+    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    """
+    _refuse_ambiguous_rows(tuple(np.shape(r)), tuple(np.shape(rows)))
+    return _Update("qr_update", {"forget": forget}, check, backend, kernel, threads)(
+        r=r, rows=rows
+    )["r"]
