@@ -82,7 +82,7 @@ cc_library(
     deps = [":lanes"],
 )
 
-[operation(name) for name in OPERATIONS]
+[operation(name = name) for name in OPERATIONS]
 
 # <covey/device.cuh>, which is compiled into its callers' kernels.
 cc_library(

@@ -33,7 +33,7 @@ using detail::ScalarType;
 using detail::Type;
 
 nb::object lookup(const nb::dict& items, std::string_view name) {
-  return items.get(name.data(), nb::none());
+  return items.get(nb::str(name.data(), name.size()), nb::none());
 }
 
 std::vector<detail::Option> options_of(const Description& description, const nb::dict& given) {
@@ -73,9 +73,9 @@ nb::dict lengths_of(const RegisteredFunction& function, ScalarType scalar, const
 }
 
 /// A copy on the GPU of a dense argument in host memory, which then stands in for it.
-class Staged {
+class DeviceCopy {
  public:
-  Staged(Argument& argument, Access access)
+  DeviceCopy(Argument& argument, Access access)
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only an output is written.
       : host_(static_cast<std::byte*>(const_cast<void*>(argument.data)),
               argument.shape[0] * argument.shape[1] * argument.shape[2] * argument.element_bytes),
@@ -114,8 +114,10 @@ void run(const RegisteredFunction& function, const Executor& chosen, ScalarType 
 
   if (chosen.route == Route::eigen || chosen.route == Route::cpu) {
     const Interruptible unlocked;
-    if (chosen.route == Route::eigen) return function.submit(Reference{}, scalar, call);
-    return function.submit(Cpu{.threads = chosen.threads}, scalar, call);
+    detail::AnyExecutor host = Reference{};
+    if (chosen.route == Route::cpu) host = Cpu{.threads = chosen.threads};
+    function.submit(host, scalar, call);
+    return;
   }
 
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address.
@@ -127,17 +129,18 @@ void run(const RegisteredFunction& function, const Executor& chosen, ScalarType 
         bytes > 0 ? nb::cast<nb::ndarray<>>(chosen.allocate(bytes)) : nb::ndarray<>();
     if (bytes > 0) gpu.workspace = {static_cast<std::byte*>(scratch.data()), bytes};
     const nb::gil_scoped_release unlocked;
-    return function.submit(gpu, scalar, call);
+    function.submit(gpu, scalar, call);
+    return;
   }
 
   const nb::gil_scoped_release unlocked;
   const DeviceBuffer<std::byte> scratch(bytes);
   gpu.workspace = scratch;
-  std::vector<Staged> copies;
+  std::vector<DeviceCopy> copies;
   copies.reserve(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) copies.emplace_back(arguments[i], accesses[i]);
   function.submit(gpu, scalar, call);
-  for (const Staged& copy : copies) copy.bring_back();
+  for (const DeviceCopy& copy : copies) copy.bring_back();
 }
 
 nb::list operands_of(const Description& description) {

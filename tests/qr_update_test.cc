@@ -105,7 +105,8 @@ TEST_EVERY_SCALAR("update: forget = 0 clears NaN and Inf from R") {
   for (const int n : {3, 35}) {
     const auto rows = well_conditioned<T>(2, 2, n);
     const auto spoilt = Batch<T>(2, n, n).assign([](auto b, auto i, auto j) {
-      return T(i > j ? 0 : (b == 0 ? Limits<T>::quiet_NaN() : Limits<T>::infinity()));
+      if (i > j) return T{0};
+      return T(b == 0 ? Limits<T>::quiet_NaN() : Limits<T>::infinity());
     });
     const Solved<T> found = updated(target(), spoilt, rows, 0);
     CHECK(found.status.all_are(Status::ok));
@@ -115,8 +116,10 @@ TEST_EVERY_SCALAR("update: forget = 0 clears NaN and Inf from R") {
 
 TEST_EVERY_SCALAR("update: long silence leaves a right fit, then none, and at last an R of zeros") {
   // The last column is the one to fit. It dies away after the others, and then before them.
-  const auto fits = Batch<T>(2, 2, 1).assign(
-      [](auto b, auto i, auto) { return narrow<T>(i == 0 ? 0.3 : (b == 0 ? -2 : -0.2)); });
+  const auto fits = Batch<T>(2, 2, 1).assign([](auto b, auto i, auto) {
+    const double last = b == 0 ? -2 : -0.2;
+    return narrow<T>(i == 0 ? 0.3 : last);
+  });
   const auto a = well_conditioned<T>(2, 5, 2);
   const auto y = product(a, fits);
   const auto rows = Batch<T>(2, 5, 3).assign(

@@ -31,6 +31,7 @@ using Precision = std::remove_const_t<decltype(Format<Real<T>>::epsilon)>;
 /// shift's square is still in range.
 template <class T>
 COVEY_DEVICE T scaled_shift(T shift, Real<T> factor) {
+  // NOLINTNEXTLINE(modernize-use-auto): on the CPU, the number goes to every lane.
   const Real<T> most = power_of_two<Precision<T>>(Format<Real<T>>::headroom + 20);
   return from_parts<T>(min(max(real(shift) * factor, -most), most),
                        min(max(imag(shift) * factor, -most), most));

@@ -1,6 +1,7 @@
 #include "lib/call/checked_call.h"
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -86,7 +87,8 @@ void CheckedCall::require_integer(std::string_view name, std::int64_t least,
 }
 
 void CheckedCall::require_real(std::string_view name, double least, double most) const {
-  if (const auto given = real(name); given && !(least <= *given && *given <= most))
+  if (const auto given = real(name);
+      given && (std::isnan(*given) || *given < least || *given > most))
     refuse(name, " is ", *given, ", but must be from ", least, " to ", most);
 }
 

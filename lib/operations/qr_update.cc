@@ -11,11 +11,19 @@ namespace {
 
 using enum Access;
 
+void check(CheckedCall& call) {
+  call.require_real("forget", 0, 1);
+  // R is weighted by the root, which must be a normal number to keep its digits.
+  const double forget = call.real("forget").value_or(1);
+  if (forget > 0 && std::sqrt(forget) * call.greatest() < 4)
+    call.refuse("forget is ", forget, ", which is too small for single precision; 0 drops R");
+}
+
 constexpr std::array functions{
     Description{.function = "qr_update",
                 .operands = {{"rows", "mn"}, {"r", "nn", read_write}, status_operand},
                 .options = {{"forget", Type::real}},
-                .check = [](CheckedCall& call) { call.require_real("forget", 0, 1); },
+                .check = check,
                 .optional_axis = "m"},
 };
 

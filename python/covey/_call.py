@@ -63,16 +63,16 @@ class Call:
             signature = signature_of(self.function, inputs, self.options, self.wanted)
             count = math.prod(signature.batch)
             outputs, exported = {}, {}
-            for name, form in signature.forms.items():
-                shape = signature.batch + form.shape
-                if form.operand.is_written:
+            for name, spec in signature.specs.items():
+                shape = signature.batch + spec.shape
+                if spec.operand.is_written:
                     # It comes from `empty`, so reshaping it cannot make a copy.
-                    array = outputs[name] = site.empty(shape, form.dtype)
-                    if form.operand.is_read:
+                    array = outputs[name] = site.empty(shape, spec.dtype)
+                    if spec.operand.is_read:
                         array[...] = inputs[name] = self.initial_value(site, inputs[name])
                 else:
-                    array = site.spread(inputs[name], shape, form.dtype)
-                exported[name] = site.export(array.reshape(count, *form.rows_and_columns))
+                    array = site.spread(inputs[name], shape, spec.dtype)
+                exported[name] = site.export(array.reshape(count, *spec.rows_and_columns))
             _core.functions[self.function].run(
                 site.executor(), signature.scalar, exported, signature.options
             )

@@ -21,10 +21,10 @@ def call_lazily(call: "Call", inputs: dict[str, Any]) -> dict[str, Array]:
         if any(map(math.isnan, array.shape)):
             raise ValueError(f"{name} has chunks of unknown size; call its compute_chunk_sizes()")
     signature = call.signature(arrays)
-    batch, forms, outputs = signature.batch, signature.forms, signature.outputs
+    batch, specs, outputs = signature.batch, signature.specs, signature.outputs
 
     # Each axis of the batch has an array of its indices, from which a chunk learns where it lies.
-    splits = {name: array.ndim - len(forms[name].shape) for name, array in arrays.items()}
+    splits = {name: array.ndim - len(specs[name].shape) for name, array in arrays.items()}
     chunks = {
         (len(batch) - splits[name] + axis, array.shape[axis]): array.chunks[axis]
         for name, array in arrays.items()
@@ -34,8 +34,8 @@ def call_lazily(call: "Call", inputs: dict[str, Any]) -> dict[str, Array]:
         da.arange(size, chunks=(chunks[axis, size],)).reshape(-1, *[1] * (len(batch) - 1 - axis))
         for axis, size in enumerate(batch)
     ]
-    given = [_axes(name, forms[name].shape) for name in arrays]
-    made = [_axes(f"new_{name}", form.shape) for name, form in outputs.items()]
+    given = [_axes(name, specs[name].shape) for name in arrays]
+    made = [_axes(f"new_{name}", spec.shape) for name, spec in outputs.items()]
     like = next(iter(arrays.values()))._meta
     like = like.data if np.ma.isMaskedArray(like) else like
     lazy = da.apply_gufunc(
@@ -44,7 +44,7 @@ def call_lazily(call: "Call", inputs: dict[str, Any]) -> dict[str, Array]:
         *arrays.values(),
         *indices,
         output_sizes={axis: size for axes in made for axis, size in axes.items()},
-        meta=tuple(np.empty_like(like, form.dtype, shape=(0,)) for form in outputs.values()),
+        meta=tuple(np.empty_like(like, spec.dtype, shape=(0,)) for spec in outputs.values()),
         allow_rechunk=True,
     )
     return dict(zip(outputs, lazy, strict=True))

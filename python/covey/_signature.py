@@ -25,7 +25,7 @@ class Operand(NamedTuple):
     is_written: bool
 
 
-class Form(NamedTuple):
+class ArraySpec(NamedTuple):
     """One operand of a call, without its batch axes."""
 
     operand: Operand
@@ -37,12 +37,12 @@ class Form(NamedTuple):
 class Signature(NamedTuple):
     batch: Shape
     scalar: _core.ScalarType
-    forms: dict[str, Form]
+    specs: dict[str, ArraySpec]
     options: dict[str, object]
 
     @property
-    def outputs(self) -> dict[str, Form]:
-        return {name: form for name, form in self.forms.items() if form.operand.is_written}
+    def outputs(self) -> dict[str, ArraySpec]:
+        return {name: spec for name, spec in self.specs.items() if spec.operand.is_written}
 
 
 @functools.cache
@@ -95,8 +95,8 @@ def signature_of(
     }
 
     lengths = compiled.lengths(scalar, extents, numbers)
-    forms = {
-        name: Form(
+    specs = {
+        name: ArraySpec(
             operand,
             tuple([lengths[axis] for axis in operand.axes if axis != omitted]),
             (*[lengths[axis] for axis in operand.axes], 1, 1)[:2],
@@ -105,7 +105,7 @@ def signature_of(
         for name, operand in operands.items()
         if name in inputs or name in wanted or not operand.is_optional
     }
-    return Signature(batch, scalar, forms, numbers)
+    return Signature(batch, scalar, specs, numbers)
 
 
 def _refuse_complex(

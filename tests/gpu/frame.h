@@ -18,7 +18,7 @@ class Frame {
   static constexpr int calls = 12;
 
   Frame(int count, int n)
-      : host_(with_clear_gap<float>(count, n)),
+      : host_(sound_matrices(count, n)),
         a_(host_.storage()),
         identities_(identity<float>(count, n, n).storage()),
         outputs_(std::vector<float>(static_cast<std::size_t>(count) * (5 * n * n + 8 * n + 3))),
@@ -67,6 +67,13 @@ class Frame {
   }
 
  private:
+  /// They have a dominant eigenvalue and are far from singular, so no result is NaN.
+  static Batch<float> sound_matrices(int count, int n) {
+    const Batch<float> a = with_clear_gap<float>(count, n);
+    return Batch<float>(a).assign(
+        [&](auto b, auto i, auto j) { return a(b, i, j) + (i == j ? 0.5F : 0); });
+  }
+
   Batch<float> host_;
   DeviceBuffer<float> a_;
   DeviceBuffer<float> identities_;

@@ -1,6 +1,7 @@
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import covey
 import numpy as np
@@ -82,9 +83,11 @@ def test_a_graph_keeps_the_memory_of_a_call_that_raises(cupy, pool):
     a = cupy.ones((64, 4, 4), np.int32)
 
     def refused():
-        # The core refuses the shift, after the cast of `a` has been captured.
-        with pytest.raises(ValueError, match="shift is inf"):
-            covey.power_iteration(a, shift=np.inf, check=False)
+        # The launch fails, after the cast of `a` has been captured.
+        with mock.patch("covey._call._core") as core:
+            core.functions["eigvalsh"].run.side_effect = RuntimeError("cannot launch")
+            with pytest.raises(RuntimeError, match="cannot launch"):
+                covey.eigvalsh(a, check=False)
 
     refused()
     graph, _ = captured(cupy, refused)

@@ -123,3 +123,11 @@ def test_one_row_for_each_triangle_is_not_given_to_all(site, noise, batch, rows)
 def test_rows_that_are_not_ambiguous_broadcast(site, noise, batch, rows):
     r, rows = np.zeros((*batch, 3, 3)), noise((*rows, 3))
     assert_close(gram(site.get(site.qr_update(r, rows))), r + gram(np.atleast_2d(rows)))
+
+
+def test_the_least_forget_keeps_its_digits_and_a_smaller_one_is_refused():
+    r, silence = 1e38 * np.eye(2, dtype=np.float32), np.zeros(2, np.float32)
+    assert np.allclose(covey.qr_update(r, silence, forget=4e-76), 2 * np.eye(2), rtol=1e-6)
+    with pytest.raises(ValueError, match="too small for single precision"):
+        covey.qr_update(r, silence, forget=1e-86)
+    assert covey.qr_update(r.astype(np.float64), silence, forget=1e-86)[0, 0] == pytest.approx(1e-5)

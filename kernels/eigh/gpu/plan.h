@@ -20,7 +20,7 @@ void plan_block_eigh(const detail::EighProblem<T>& problem, const Card& card, co
       static_cast<int>(std::bit_floor(n / (sizeof(T) == sizeof(float) ? 32U : 16U))), 1, warp_size);
   const BlockEighLayout<T> layout{n, width, leading_dimension<T>(n, width),
                                   problem.eigenvectors.columns > 0, problem.is_generalized()};
-  const int threads = threads_for(std::min(width * n, most_threads));
+  const int threads = threads_for(std::min(width * n, block_tier_threads));
   plan_block_tier(BlockEigh<T, Space::shared>{problem, layout},
                   BlockEigh<T, Space::workspace>{problem, layout}, card, threads,
                   bytes_for<BlockEighScratch<T>>(layout), go);

@@ -1,5 +1,5 @@
 // Householder reduction to real tridiagonal form of a matrix that a grid of lanes holds in
-// registers, in the phases of `kernels/primitives/gpu/qr_in_registers.h`.
+// registers, in the rounds of `kernels/primitives/gpu/qr_in_registers.h`.
 //
 // A matrix smaller than its size class sits in the bottom right corner. It then skips the first
 // steps, which are the costliest.
@@ -93,12 +93,12 @@ class RegisterReduction {
     const Tridiagonal<R> t = tridiagonal();
     T* const image = Arena(t.spare).take<T>(Class::rows);
     group_.sync();  // The tile has been read before reflectors overwrite it.
-    a_.for_each_column(0, [&](int phase) {
-      const int top = phase * Class::column_lanes;
+    a_.for_each_column(0, [&](int round) {
+      const int top = round * Class::column_lanes;
       COVEY_UNROLL_BY(1)
       for (int k = max(top, skip_); k < top + Class::column_lanes; ++k) {
         T* const pivot = reflector(k);
-        if (a_.column(phase) == k) a_.write(a_[phase], pivot, top, k);
+        if (a_.column(round) == k) a_.write(a_[round], pivot, top, k);
         group_.sync();  // Column k is published, and the last image read, before this step begins.
         if (group_.thread_rank() == 0) t.d[k - skip_] = real(pivot[k]);
         if (k == Class::rows - 1) break;
@@ -111,7 +111,7 @@ class RegisterReduction {
           scratch_.heads[k] = h.head;
           scratch_.sigmas[k] = h.sigma;
         }
-        reflect_both_sides(w, h, pivot, image, phase, k);
+        reflect_both_sides(w, h, pivot, image, round, k);
       }
     });
   }
@@ -136,19 +136,19 @@ class RegisterReduction {
   /// A = H^H A H = A + w (p + gamma w)^H + p w^H, for the image p = conj(sigma) A w and
   /// gamma = sigma w^H p. A is Hermitian, so its columns give p with sums along a team.
   COVEY_DEVICE void reflect_both_sides(const ReflectorRows<T, Class>& w, const Reflector<T>& h,
-                                       const T* pivot, T* image, int phase, int k) {
+                                       const T* pivot, T* image, int round, int k) {
     T p_across[Frag::column_slots]{};
-    a_.for_each_column(phase, [&](int c) { p_across[c] = conj(h.sigma * w.dot(group_, a_[c])); });
+    a_.for_each_column(round, [&](int c) { p_across[c] = conj(h.sigma * w.dot(group_, a_[c])); });
     if (a_.row_lane() == 0)
-      a_.for_each_column(phase, [&](int c) { image[a_.column(c)] = p_across[c]; });
+      a_.for_each_column(round, [&](int c) { image[a_.column(c)] = p_across[c]; });
     group_.sync();  // The image is whole before the teams read their rows of it.
 
     const ReflectorRows<T, Class> p(a_, image, w.top(), k);
     const R gamma = real(h.sigma * w.dot(group_, p.rows()));
-    a_.for_each_column(phase, [&](int c) {
+    a_.for_each_column(round, [&](int c) {
       const int j = a_.column(c);
-      if (c == phase && j <= k) return;
-      const T w_across = c <= phase + 1 && j == k + 1 ? h.head : pivot[j];
+      if (c == round && j <= k) return;
+      const T w_across = c <= round + 1 && j == k + 1 ? h.head : pivot[j];
       w.add_to(a_[c], conj(p_across[c] + w_across * gamma));
       p.add_to(a_[c], conj(w_across));
     });

@@ -77,14 +77,14 @@ struct RegisterLstsq {
     });
     group.sync();  // The first column and the summaries are written before others use them.
 
-    a.for_each_column(0, [&](int phase) {
-      const int top = phase * Class::column_lanes;
+    a.for_each_column(0, [&](int round) {
+      const int top = round * Class::column_lanes;
       COVEY_UNROLL_BY(1)
       for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
         // Columns up to k are no longer needed, so it does no harm to reflect them again.
-        const R beta = qr_step(group, a, column(k), phase, k, every_column).reflector().beta;
-        if (a.column(phase) == k) {
-          a.write(a[phase], column(k + 1));
+        const R beta = qr_step(group, a, column(k), round, k, every_column).reflector().beta;
+        if (a.column(round) == k) {
+          a.write(a[round], column(k + 1));
           if (a.row_lane() == 0) summaries[k].diagonal = beta;
         }
         group.sync();  // Column k + 1 is published before any lane reads it.

@@ -24,12 +24,11 @@ struct PowerLayout {
 template <class T>
 struct PowerScratch {
   COVEY_HOST_DEVICE constexpr PowerScratch(Arena& arena, const PowerLayout<T>& layout)
-      : x(arena.take<T>(layout.n)),
-        z(arena.take<T>(layout.n)),
+      : vectors(arena.take<T>(2 * layout.n)),
         resident(take_tile<T>(arena, layout.n, layout.resident_rows, layout.leading)) {}
 
-  T* x;
-  T* z;
+  /// x, then z. Separate arrays cost a register, and ptxas then keeps fewer loads in flight.
+  T* vectors;
   Tile<T> resident;  ///< Each resident row of A is a column of this.
 };
 
@@ -42,8 +41,8 @@ class BlockSystem {
       : group_(group),
         layout_(layout),
         a_(a),
-        x_(scratch.x),
-        z_(scratch.z),
+        x_(scratch.vectors),
+        z_(scratch.vectors + layout.n),
         resident_(scratch.resident) {
     View<const T> rows = a.transposed();
     rows.columns = layout.resident_rows;
@@ -91,7 +90,7 @@ class BlockSystem {
   COVEY_DEVICE void multiply() {
     for_each_row([&](int i, RowRange range, auto entry) {
       // A streamed row needs many bytes in flight.
-      const T dot = dot_product<128 / sizeof(T)>(group_, range, 0, entry, x_);
+      const T dot = dot_product<128 / sizeof(Real<T>)>(group_, range, 0, entry, x_);
       if (range.leads()) z_[i] = dot;
     });
     group_.sync();  // z is whole before any warp reads it.

@@ -105,11 +105,11 @@ COVEY_DEVICE T rayleigh_quotient(const System& system, Real<T>& residual2) {
 
 template <class T, class System>
 COVEY_DEVICE Estimate<T> iterate_for(System& system, int steps, T shift, bool done) {
+  system.multiply();
   COVEY_UNROLL_BY(1)
-  for (int step = 0;; ++step) {
-    system.multiply();
-    if (step == steps) break;
+  for (int step = 0; step < steps; ++step) {
     advance(system, shift, done);
+    system.multiply();
   }
   Real<T> residual2 = 0;
   const T value = rayleigh_quotient<T>(system, residual2);

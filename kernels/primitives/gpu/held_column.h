@@ -32,18 +32,18 @@ class HeldColumn {
   }
 
   /// Multiplies by the product of the reflectors in `factors`, or by its adjoint. The reflectors
-  /// whose heads lie in one slot make a phase, which skips the slots above.
+  /// whose heads lie in one slot make a round, which skips the slots above.
   template <bool Adjoint, Group G>
   COVEY_DEVICE void multiply(G group, Tile<T> factors, const T* tau) {
     for_each_slot(0, [&](int turn) {
-      const int phase = Adjoint ? turn : slots - 1 - turn;
-      const int top = row(phase) - team_.lane;
+      const int round = Adjoint ? turn : slots - 1 - turn;
+      const int top = row(round) - team_.lane;
       const int begin = max(top, 0);
       const int end = min(top + team_.width, factors.columns);
       COVEY_UNROLL_BY(1)
       for (int done = 0; done < end - begin; ++done) {
         const int k = Adjoint ? begin + done : end - 1 - done;
-        reflect(group, phase, k, factors.column(k), Adjoint ? conj(tau[k]) : tau[k]);
+        reflect(group, round, k, factors.column(k), Adjoint ? conj(tau[k]) : tau[k]);
       }
     });
   }
@@ -61,15 +61,15 @@ class HeldColumn {
 
   /// x -= tau v (v^H x), where v is 1 in row k, and `stored` below.
   template <Group G>
-  COVEY_DEVICE void reflect(G group, int phase, int k, const T* stored, T tau) {
+  COVEY_DEVICE void reflect(G group, int round, int k, const T* stored, T tau) {
     T v[slots];
-    for_each_slot(phase, [&](int slot) {
-      v[slot] = slot > phase || row(slot) > k ? stored[row(slot)] : T(row(slot) == k ? 1 : 0);
+    for_each_slot(round, [&](int slot) {
+      v[slot] = slot > round || row(slot) > k ? stored[row(slot)] : T(row(slot) == k ? 1 : 0);
     });
     T dot = 0;
-    for_each_slot(phase, [&](int slot) { dot = add_product(dot, conj(v[slot]), x_[slot]); });
+    for_each_slot(round, [&](int slot) { dot = add_product(dot, conj(v[slot]), x_[slot]); });
     const T weight = -tau * team_sum(group, team_.width, dot);
-    for_each_slot(phase, [&](int slot) { x_[slot] = add_product(x_[slot], v[slot], weight); });
+    for_each_slot(round, [&](int slot) { x_[slot] = add_product(x_[slot], v[slot], weight); });
   }
 
   Team team_;

@@ -80,13 +80,13 @@ void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t mo
   const auto layout_for = [&](int width) {
     return PanelLayout<T>{
         rows, columns, width, leading_dimension<T>(rows, width),
-        static_cast<int>(std::min<std::int64_t>(more_columns, most_threads / width))};
+        static_cast<int>(std::min<std::int64_t>(more_columns, block_tier_threads / width))};
   };
 
   PanelLayout<T> layout = layout_for(team_width(rows, columns, 32));
   const auto bytes = [&] { return bytes_for<PanelScratch<T>>(layout); };
-  const int threads =
-      threads_for(std::min(layout.width * std::max(columns, layout.panel_columns), most_threads));
+  const int threads = threads_for(
+      std::min(layout.width * std::max(columns, layout.panel_columns), block_tier_threads));
   while (bytes() > card.shared_bytes && layout.panel_columns > warp_size / layout.width) {
     layout.panel_columns = ceil_div(layout.panel_columns, 2);
   }
@@ -101,11 +101,12 @@ void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t mo
   layout = layout_for(team_width(rows, columns, 8));
   const int room = (static_cast<int>(card.shared_bytes / sizeof(T)) - columns) / layout.leading;
   layout.panel_apart = room >= std::clamp(columns / 4, 1, 16);
-  if (layout.panel_apart) layout.panel_columns = std::min(room, most_threads / layout.width);
+  if (layout.panel_apart) layout.panel_columns = std::min(room, block_tier_threads / layout.width);
   Arena workspace;
   Arena shared;
   static_cast<void>(PanelScratch<T>(workspace, layout, &shared, layout.panel_apart));
-  Launch launch = block_launch(Space::workspace, card, a.batch, most_threads, workspace.used());
+  Launch launch =
+      block_launch(Space::workspace, card, a.batch, block_tier_threads, workspace.used());
   launch.shared_bytes = shared.used();
   go(BlockKernel<T, Space::workspace>{problem, layout}, launch);
 }

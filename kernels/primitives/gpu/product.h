@@ -7,12 +7,12 @@
 
 namespace covey::kernels {
 
-/// In memory: `sum` plus the sum of left(i) x_i, over the rows from `top` down. `Batch` entries of
+/// In memory: `sum` plus the sum of left(i) x_i, over the rows from `top` down. `Burst` entries of
 /// `left` are loaded at a time.
-template <int Batch = 4, Group G, class T, class Left>
+template <int Burst = 4, Group G, class T, class Left>
 COVEY_DEVICE T dot_product(G group, RowRange range, int top, Left left, const T* x, T sum = 0) {
-  in_batches<Batch>(top + range.lane, range.width, range.end, left,
-                    [&](int i, T entry) { sum = add_product(sum, entry, x[i]); });
+  in_bursts<Burst>(top + range.lane, range.width, range.end, left,
+                   [&](int i, T entry) { sum = add_product(sum, entry, x[i]); });
   return team_sum(group, range.width, sum);
 }
 

@@ -1,7 +1,7 @@
 // Householder QR of a matrix that a grid of lanes holds in registers.
 //
-// The steps k that fall in one slot of columns make a phase. Phases are unrolled, and each
-// skips the registers that earlier ones have finished. The steps within a phase are a
+// The steps k that fall in one slot of columns make a round. Rounds are unrolled, and each
+// skips the registers that earlier ones have finished. The steps within a round are a
 // real loop, which keeps even 128 x 128 within the instruction cache.
 //
 // A matrix smaller than its size class sits as far down the diagonal as it can. It then skips the
@@ -45,13 +45,13 @@ struct PivotColumn {
 /// Makes reflector k from the published `pivot`, and applies it to the columns from `first_column`
 /// on.
 template <Group G, class T, class Class>
-COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* pivot, int phase,
+COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* pivot, int round,
                                     int k, int first_column) {
-  ReflectorRows<T, Class> v(a, pivot, phase * Class::column_lanes, k);
+  ReflectorRows<T, Class> v(a, pivot, round * Class::column_lanes, k);
   const PivotColumn<T> column{pivot[k], v.norm2(group)};
   const Reflector<T> h = column.reflector();
   v.set_head(a, h.head);
-  v.apply(group, h.sigma, a, phase, first_column);
+  v.apply(group, h.sigma, a, round, first_column);
   return column;
 }
 
@@ -67,13 +67,13 @@ COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, Steps steps, bool
     return positive_diagonal && j < steps.end ? sign_of(tile[j * (Frag::leading + 1)]) : 1;
   });
   COVEY_UNROLL
-  for (int phase = Frag::column_slots - 1; phase >= 0; --phase) {
-    const int top = phase * Class::column_lanes;
+  for (int round = Frag::column_slots - 1; round >= 0; --round) {
+    const int top = round * Class::column_lanes;
     COVEY_UNROLL_BY(1)
     for (int k = min(top + Class::column_lanes, steps.end) - 1; k >= max(top, steps.begin); --k) {
       ReflectorRows<T, Class> v(q, tile + k * Frag::leading, top, k);
       v.set_head(q, 1);
-      v.apply(group, -tau[k], q, phase, k);
+      v.apply(group, -tau[k], q, round, k);
     }
   }
 }

@@ -9,15 +9,15 @@
 
 namespace covey::kernels {
 
-/// Applies reflector k to the slots from `phase` on, and to row k of the top. Columns up to k are
+/// Applies reflector k to the slots from `round` on, and to row k of the top. Columns up to k are
 /// finished with, so it does no harm to reflect them again.
 template <class Top, Group G, class T, class Class>
 COVEY_DEVICE void reflect_stacked(Subgroup<G> group, const StackedReflector<T>& h,
                                   const ReflectorRows<T, Class>& tail, const StackedFactors<T>& f,
-                                  Fragment<T, Class>& a, int phase, int k) {
-  a.for_each_column(phase, [&](int c) {
+                                  Fragment<T, Class>& a, int round, int k) {
+  a.for_each_column(round, [&](int c) {
     const int j = a.column(c);
-    const bool has_top = a.row_lane() == 0 && (c > phase || j > k);
+    const bool has_top = a.row_lane() == 0 && (c > round || j > k);
     const T dot = tail.dot(group, a[c]);
     if constexpr (Top::is_dense) {
       const T above = group.warp().broadcast(Class::row_lanes, has_top ? f(k, j) : T{0}, 0);
@@ -47,16 +47,16 @@ COVEY_DEVICE Magnitude factor_stacked(Subgroup<G> group, Fragment<T, Class>& a, 
     if (a.row_lane() == 0) f.scalings[a.column(c)] = scalings[c];
   });
 
-  a.for_each_column(0, [&](int phase) {
-    const int first = phase * Class::column_lanes;
+  a.for_each_column(0, [&](int round) {
+    const int first = round * Class::column_lanes;
     COVEY_UNROLL_BY(1)
     for (int k = first; k < min(first + Class::column_lanes, f.tails.columns); ++k) {
-      if (a.column(phase) == k) a.write(a[phase], f.tails.column(k));
+      if (a.column(round) == k) a.write(a[round], f.tails.column(k));
       group.sync();  // Column k is published, and the top scaled, before any lane reads them.
       const ReflectorRows<T, Class> tail(a, f.tails.column(k));
       const auto h = StackedReflector<T>::of(f(k, k), tail.norm2(group));
       if (group.thread_rank() == 0) f.reflectors[k] = h;
-      reflect_stacked<Top>(group, h, tail, f, a, phase, k);
+      reflect_stacked<Top>(group, h, tail, f, a, round, k);
     }
   });
   return largest;

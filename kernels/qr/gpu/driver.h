@@ -52,23 +52,23 @@ COVEY_DEVICE Status householder_qr(G group, int width, Tile<T> a, T* tau,
   return status;
 }
 
-/// Puts this thread's column of a finished phase in LAPACK's format, with R at the caller's
+/// Puts this thread's column of a finished round in LAPACK's format, with R at the caller's
 /// scale. Returns the magnitude of its largest entry of R.
 template <class T, class Class>
-COVEY_DEVICE Magnitude finish_column(Fragment<T, Class>& a, int phase, const Reflector<T>& h,
+COVEY_DEVICE Magnitude finish_column(Fragment<T, Class>& a, int round, const Reflector<T>& h,
                                      Real<T> unscale) {
-  const int top = phase * Class::column_lanes;
+  const int top = round * Class::column_lanes;
   const T diagonal = h.beta * unscale;
   Magnitude largest = magnitude(diagonal);
   a.for_each_row(0, [&](int r) {
-    T& entry = a[phase].row[r];
+    T& entry = a[round].row[r];
     const bool surely_above = a.last_row(r) < top;
     const bool surely_below = a.first_row(r) >= top + Class::column_lanes;
-    if (surely_above || (!surely_below && a.row(r) < a.column(phase))) {
+    if (surely_above || (!surely_below && a.row(r) < a.column(round))) {
       entry = entry * unscale;
       largest = max(largest, magnitude(entry));
     } else {
-      entry = surely_below || a.row(r) > a.column(phase) ? entry * h.tail_scale : diagonal;
+      entry = surely_below || a.row(r) > a.column(round) ? entry * h.tail_scale : diagonal;
     }
   });
   return largest;
@@ -83,21 +83,21 @@ COVEY_DEVICE Status householder_qr(G group, Fragment<T, Class>& a, Steps steps, 
   Evidence<Real<T>> evidence{
       .largest_input = scale_columns(group, a, scalings, [](int) { return Magnitude{0}; })};
 
-  a.for_each_column(0, [&](int phase) {
-    const int top = phase * Class::column_lanes;
+  a.for_each_column(0, [&](int round) {
+    const int top = round * Class::column_lanes;
     PivotColumn<T> own{};
     COVEY_UNROLL_BY(1)
     for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
       T* const pivot = tile + k * Frag::leading;
-      if (a.column(phase) == k) a.write(a[phase], pivot, top);
+      if (a.column(round) == k) a.write(a[round], pivot, top);
       group.sync();  // Column k is published before any lane reads it.
-      const PivotColumn<T> column = qr_step(group, a, pivot, phase, k, k + 1);
-      if (a.column(phase) == k) own = column;
+      const PivotColumn<T> column = qr_step(group, a, pivot, round, k, k + 1);
+      if (a.column(round) == k) own = column;
     }
     const Reflector<T> h = own.reflector();
     evidence.largest_output =
-        max(evidence.largest_output, finish_column(a, phase, h, scalings[phase].inverse()));
-    if (a.row_lane() == 0) tau[a.column(phase)] = h.tau;
+        max(evidence.largest_output, finish_column(a, round, h, scalings[round].inverse()));
+    if (a.row_lane() == 0) tau[a.column(round)] = h.tau;
   });
 
   const Status status = evidence.status(group, Class::lanes);

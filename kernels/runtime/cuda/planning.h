@@ -14,8 +14,8 @@
 
 namespace covey::kernels {
 
-/// For a block-tier kernel with up to 128 registers per thread.
-inline constexpr int most_threads = 512;
+/// The most for a block-tier kernel with up to 128 registers per thread.
+inline constexpr int block_tier_threads = 512;
 
 /// A build that will never meet a GPU, such as CI's, compiles only a sample of the size classes.
 constexpr bool is_compiled([[maybe_unused]] const TunedClass& tuned) {

@@ -8,20 +8,20 @@
 namespace covey::kernels {
 
 /// Calls `use(i, load(i))` for i = `first`, `first + step` and so on, below `end`. The loads of a
-/// batch are all issued before any is used, even where `use` stores to memory.
+/// burst are all issued before any is used, even where `use` stores to memory.
 ///
 /// The compiler's own unrolling would divide by the step, which costs more than a short loop.
-template <int Batch, class Load, class Use>
-COVEY_DEVICE void in_batches(int first, int step, int end, Load load, Use use) {
+template <int Burst, class Load, class Use>
+COVEY_DEVICE void in_bursts(int first, int step, int end, Load load, Use use) {
   COVEY_UNROLL_BY(1)
-  for (; first + (Batch - 1) * step < end; first += Batch * step) {
-    decltype(load(0)) loaded[Batch];
+  for (; first + (Burst - 1) * step < end; first += Burst * step) {
+    decltype(load(0)) loaded[Burst];
     COVEY_UNROLL
-    for (int b = 0; b < Batch; ++b) loaded[b] = load(first + b * step);
+    for (int b = 0; b < Burst; ++b) loaded[b] = load(first + b * step);
     COVEY_UNROLL
-    for (int b = 0; b < Batch; ++b) use(first + b * step, loaded[b]);
+    for (int b = 0; b < Burst; ++b) use(first + b * step, loaded[b]);
   }
-  if constexpr (Batch > 1) in_batches<max(Batch / 4, 1)>(first, step, end, load, use);
+  if constexpr (Burst > 1) in_bursts<max(Burst / 4, 1)>(first, step, end, load, use);
 }
 
 /// One lane's rows of a column: `lane`, `lane + width` and so on, below `end`.
@@ -33,16 +33,16 @@ struct RowRange {
   /// Whether this is the one lane that does what a column needs done once.
   COVEY_DEVICE bool leads() const { return lane == 0 && end > 0; }
 
-  template <int Batch = 4, class Visit>
+  template <int Burst = 4, class Visit>
   COVEY_DEVICE void for_each_row(int top, Visit visit) const {
-    in_batches<Batch>(
+    in_bursts<Burst>(
         top + lane, width, end, [](int i) { return i; }, [&](int i, int) { visit(i); });
   }
 
   /// Sets `x[i]` to `value(i)`, which may read no other entry of `x`.
   template <class T, class Value>
   COVEY_DEVICE void set_rows(int top, T* x, Value value) const {
-    in_batches<4>(top + lane, width, end, value, [&](int i, const auto& entry) { x[i] = entry; });
+    in_bursts<4>(top + lane, width, end, value, [&](int i, const auto& entry) { x[i] = entry; });
   }
 };
 

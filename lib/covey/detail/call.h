@@ -42,8 +42,9 @@ struct Argument {
         shape{view.batch, view.rows, view.columns},
         strides{view.batch_stride, view.row_stride, view.column_stride} {}
 
+  /// Inlined, this makes g++ -O1 warn that an empty `view` may be read.
   template <class T>
-  Argument(std::string_view parameter, const std::optional<View<T>>& view)
+  [[gnu::noinline]] Argument(std::string_view parameter, const std::optional<View<T>>& view)
       : Argument(view ? Argument(parameter, *view) : Argument()) {}
 
   bool empty() const { return shape[0] == 0 || shape[1] == 0 || shape[2] == 0; }

@@ -16,10 +16,10 @@ from covey import _core
 from covey._arguments import Array
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.inputs import read_batches
-from covey._cli.operations import forms_of, results_of, screened
+from covey._cli.operations import results_of, screened, specs_of
 from covey._cli.results import drafts_of, mapped_result
 from covey._cli.text import complain, index_text, printable, say
-from covey._signature import Form
+from covey._signature import ArraySpec
 from covey._sites import site_for
 
 _MOST_NAMED = 20
@@ -61,36 +61,36 @@ def solve(options: Namespace) -> bool:
         raise ValueError("two of the files have one name, and so would their results' folders")
     if {".", ".."} & set(stems):
         raise ValueError("a file's name is only dots, and cannot name its results' folder")
-    forms = [forms_of(options, batch) for batch in batches]
+    specs = [specs_of(options, batch) for batch in batches]
     paths = [
         {name: options.output / stem / f"{name}.npy" for name in own}
-        for stem, own in zip(stems, forms, strict=True)
+        for stem, own in zip(stems, specs, strict=True)
     ]
     every_path = [path for each in paths for path in each.values()]
     with drafts_of(every_path, options.output, options.files, options.force) as drafts:
         flags = [
             _solve_into({name: drafts[path] for name, path in each.items()}, options, batch, own)
-            for each, batch, own in zip(paths, batches, forms, strict=True)
+            for each, batch, own in zip(paths, batches, specs, strict=True)
         ]
     try:
         for batch, found in zip(batches, flags, strict=True):
             found.report(batch)
-        say(f"Wrote {', '.join(f'{name}.npy' for name in forms[0])}")
+        say(f"Wrote {', '.join(f'{name}.npy' for name in specs[0])}")
     except OSError as error:
         complain(f"the results are written, but their summary is not: {error.strerror}")
     return not any(found.counts for found in flags)
 
 
 def _solve_into(
-    paths: dict[str, Path], options: Namespace, batch: Batch, forms: dict[str, Form]
+    paths: dict[str, Path], options: Namespace, batch: Batch, specs: dict[str, ArraySpec]
 ) -> Flags:
     flags = Flags()
     with contextlib.ExitStack() as stack:
         files = {
-            name: stack.enter_context(mapped_result(paths[name], batch, form))
-            for name, form in forms.items()
+            name: stack.enter_context(mapped_result(paths[name], batch, spec))
+            for name, spec in specs.items()
         }
-        for piece, arrays in batch.pieces(_bytes_each(forms)):
+        for piece, arrays in batch.pieces(_bytes_each(specs)):
             given = screened(options, batch, piece, arrays)
             results = _awaited(partial(results_of, options, given))
             for name, result in results.items():
@@ -104,7 +104,7 @@ def check(options: Namespace) -> bool:
     flags = Flags()
     site = site_for(None, options.backend, "auto", options.threads)
     worst: dict[str, list[tuple[float, tuple[int, ...]]]] = {"residual": [], "disagreement": []}
-    for piece, given in batch.pieces(2 * _bytes_each(forms_of(options, batch))):
+    for piece, given in batch.pieces(2 * _bytes_each(specs_of(options, batch))):
         (a,) = screened(options, batch, piece, given)
         flags.note(piece, np.asarray(_awaited(partial(results_of, options, [a]))["status"]))
         matrices = a.astype(batch.dtype, copy=False).reshape(-1, *batch.matrix_shape)
@@ -151,5 +151,5 @@ def _awaited[R](call: Callable[[], R]) -> R:
     return _SOLVER.submit(call).result()
 
 
-def _bytes_each(forms: dict[str, Form]) -> int:
-    return sum(math.prod(form.shape) * form.dtype.itemsize for form in forms.values())
+def _bytes_each(specs: dict[str, ArraySpec]) -> int:
+    return sum(math.prod(spec.shape) * spec.dtype.itemsize for spec in specs.values())

@@ -11,7 +11,7 @@ from covey._arguments import Array
 from covey._call import Call
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.text import index_text
-from covey._signature import Form, operands_of
+from covey._signature import ArraySpec, operands_of
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ def limits_of(operation: str) -> list[Limits]:
     ]
 
 
-def forms_of(options: Namespace, batch: Batch) -> dict[str, Form]:
-    """Refuses wrong options, and maps each result file's name to the form of its array."""
+def specs_of(options: Namespace, batch: Batch) -> dict[str, ArraySpec]:
+    """Refuses wrong options, and maps each result file's name to the spec of its array."""
     outputs = _call_for(options).signature(dict(zip("ab", batch.arrays, strict=False))).outputs
-    return {_FILE_NAMES.get(name, name): form for name, form in outputs.items()}
+    return {_FILE_NAMES.get(name, name): spec for name, spec in outputs.items()}
 
 
 def results_of(options: Namespace, arrays: list[Array]) -> dict[str, Array]:

@@ -12,7 +12,7 @@ import numpy as np
 from covey._arguments import Array
 from covey._cli.batch import Batch
 from covey._cli.operations import RESULT_NAMES
-from covey._signature import Form
+from covey._signature import ArraySpec
 
 
 @contextlib.contextmanager
@@ -86,11 +86,11 @@ def _move_all_or_none(drafts: dict[Path, Path]) -> None:
 
 
 @contextlib.contextmanager
-def mapped_result(path: Path, batch: Batch, form: Form) -> Iterator[Array]:
+def mapped_result(path: Path, batch: Batch, spec: ArraySpec) -> Iterator[Array]:
     """Maps a new .npy in the input's order, and yields it with its batch axes first."""
-    own = form.shape
+    own = spec.shape
     shape = own + batch.shape if batch.is_last else batch.shape + own
-    mapped = np.lib.format.open_memmap(path, "w+", form.dtype, shape, batch.is_fortran)
+    mapped = np.lib.format.open_memmap(path, "w+", spec.dtype, shape, batch.is_fortran)
     # A store to a mapped page that the disk has no room for would kill the process.
     with path.open("r+b") as file:
         os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
