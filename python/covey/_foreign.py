@@ -18,9 +18,10 @@ def call_on_loan(
     solve: Callable[[dict[str, Array], bool], dict[str, Array]], inputs: dict[str, Any]
 ) -> dict[str, Array]:
     first = next(iter(inputs.values()))
+    narrows = is_instance(first, "jax", "Array") and not sys.modules["jax"].config.jax_enable_x64
     with contextlib.ExitStack() as loans:
         lent = {name: _lent(name, value, loans) for name, value in inputs.items()}
-        outputs = solve(lent, _narrows(first))
+        outputs = solve(lent, narrows)
     return {name: _handed_back(array, first) for name, array in outputs.items()}
 
 
@@ -47,11 +48,6 @@ def _lent(name: str, value: Any, loans: contextlib.ExitStack) -> Any:
         # JAX may reuse the memory once the call returns, and knows nothing of CuPy's stream.
         loans.callback(cupy.cuda.get_current_stream().synchronize)
         return cupy.from_dlpack(value)
-
-
-def _narrows(like: Any) -> bool:
-    """Whether `_handed_back` rounds double precision to single."""
-    return is_instance(like, "jax", "Array") and not sys.modules["jax"].config.jax_enable_x64
 
 
 def _handed_back(array: Array, like: Any) -> Array:

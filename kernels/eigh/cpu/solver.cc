@@ -26,9 +26,12 @@ class Solver<detail::EighProblem<T>, S, Span> {
   using Reduced = typename Pencil<S, Span>::Reduced;
 
  public:
+  /// The vectors always count, so that values alone take the same way and get the same bits.
   static PackingCosts costs(const detail::EighProblem<T>& problem) {
-    return {.rows = problem.a.rows,
-            .max_pack_bytes = sizeof(S) / sizeof(typename V::Entry) * zen::eigh_max_bytes_per_real};
+    const std::size_t side = problem.a.rows + 4;
+    const std::size_t each = sizeof(V) + sizeof(S) * (problem.is_generalized() ? 2 : 1);
+    const std::size_t most = sizeof(S) / sizeof(typename V::Entry) * zen::eigh_max_bytes_per_real;
+    return {.rows = problem.a.rows, .max_pack_bytes = side * side * each <= most ? SIZE_MAX : 0};
   }
 
   Solver(const detail::EighProblem<T>& problem, ChunkArena<Span>& arena)

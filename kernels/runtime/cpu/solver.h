@@ -51,6 +51,7 @@ Plan plan_for_span(const Problem& problem) {
 
 template <InstructionSet Set, class Problem>
 COVEY_ROUTINE Plan plan_with(const Problem& problem, Packing packing) {
+  static_assert(Set == InstructionSet::COVEY_SET, "the linker could prefer this narrower copy");
   using T = typename detail::ScalarOf<Problem>::type;
   using Chunk = Wide<T>;
   using V = Real<Chunk>;
@@ -74,18 +75,20 @@ COVEY_ROUTINE Plan plan_with(const Problem& problem, Packing packing) {
 }  // namespace covey::kernels::cpu
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define COVEY_EMIT_PLAN(Problem)                                                                 \
-  template covey::kernels::cpu::Plan                                                             \
-  covey::kernels::cpu::plan_with<covey::kernels::cpu::InstructionSet::COVEY_SET>(const Problem&, \
-                                                                                 Packing)
+#define COVEY_PLAN(Set, Problem)                                                           \
+  template covey::kernels::cpu::Plan                                                       \
+  covey::kernels::cpu::plan_with<covey::kernels::cpu::InstructionSet::Set>(const Problem&, \
+                                                                           Packing)
 
 // The executor itself must run on any CPU, so it goes with the baseline.
 #ifdef COVEY_BASELINE
-#define COVEY_EMIT_CPU(Problem) \
-  COVEY_EMIT_PLAN(Problem);     \
+#define COVEY_EMIT_CPU(Problem)       \
+  extern COVEY_PLAN(avx2, Problem);   \
+  extern COVEY_PLAN(avx512, Problem); \
+  COVEY_PLAN(baseline, Problem);      \
   COVEY_EMIT_BACKEND(Cpu, Problem)
 #else
-#define COVEY_EMIT_CPU COVEY_EMIT_PLAN
+#define COVEY_EMIT_CPU(Problem) COVEY_PLAN(COVEY_SET, Problem)
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
