@@ -222,6 +222,9 @@ TEST_CASE("dominance: a hidden pair that grows slowly, or a defective one, is ri
       from_rows<float>({{0.8548, 1.607782e-6, -42.9963}, {0, -0.85227, 31443226}, {0, 0, -0.3934}}),
       0.8548);
   check(from_rows<float>({{0.7055, -1.6125, -479.95}, {0, 0.9578, 0}, {0, 0, 0.9561}}), 0.9578);
+  // The hidden pair takes the first entry through zero, so that for a long time it shrinks.
+  check(from_rows<float>({{0.9728, 1.2e-7, 0}, {0, 0.9686, 1e5}, {0, 0, -0.7}}), 0.9728);
+  check(from_rows<float>({{0.9728, 1.3e-8, 0}, {0, 0.9686, 1e6}, {0, 0, -0.7}}), 0.9728);
   check(
       from_rows<float>({{2, 0, 0, 0}, {0, 1, 786432, 4}, {-0x1p-9, 0, 2, 0x3p-17}, {384, 0, 0, 0}}),
       2);

@@ -127,8 +127,8 @@ class StoppingRule {
   static constexpr int window = 8;
   /// The entries' motion in so many steps is compared with that in as many before.
   static constexpr int epoch = 8 * window;
-  /// What `motion_of_entries` gives an entry that moves towards zero.
-  static constexpr auto shrinking = Format<R>::least_normal;
+  /// `motion_of_entries` ranks the entries that move towards zero below this, and the others above.
+  static constexpr auto shrinking = Format<R>::least_normal * 0x1p66F;
 
   /// Whether |value - shift| >= others + |shift|, for the bound on the other eigenvalues.
   COVEY_DEVICE Mask is_plainly_dominant(T value) const {
@@ -145,9 +145,10 @@ class StoppingRule {
   COVEY_DEVICE R normality2(R size2) const { return min(size2 * R(n_) * reciprocal(norm2_), R{1}); }
 
   /// The largest |z_i - value x_i|^2 among the entries that move and do not shrink. Failing those,
-  /// `shrinking` if any entry moves, and else 0. A motion is too faint to count if it is below the
-  /// tolerance times what products could have scaled it by: one product for an entry that shrinks,
-  /// and eight for any other.
+  /// the largest among those that shrink, scaled to below `shrinking`: a hidden pair may be taking
+  /// such an entry through zero. If no entry moves, 0. A motion is too faint to count if it is
+  /// below the tolerance times what products could have scaled it by: one product for an entry that
+  /// shrinks, and eight for any other.
   template <class Vectors>
   COVEY_DEVICE R motion_of_entries(T value, R size2, const Vectors& vectors) const {
     const R faint2 = size2 * abs2(max(tolerance_, R{0x1p-20F}));
@@ -156,12 +157,14 @@ class StoppingRule {
     const R steady2 = abs2(value - shift_) * steady_ratio2();
     // An entry that grows by even a few times the tolerance belongs to a greater eigenvalue.
     const R growth2 = min(tolerance_, abs2(16 * tolerance_));
+    const R per_size2 = reciprocal(max(size2, R{Format<R>::least_square}));
     return vectors.largest([&](T x, T z) {
       const Mask shrinks = abs2(add_product(z, -shift_, x)) < steady2 * abs2(x);
       const R motion2 = abs2(add_product(z, -value, x));
       const R least2 = max(select(shrinks, least_shrinking2, least_other2),
                            select(shrinks, tolerance_, growth2) * size2 * abs2(x));
-      const R score = select(shrinks, R{shrinking}, max(motion2, R{2 * shrinking}));
+      const R lesser = max(motion2 * per_size2 * (shrinking / 8), R{Format<R>::least_normal});
+      const R score = select(shrinks, lesser, max(motion2, R{2 * shrinking}));
       return select(motion2 > least2, score, R{0});
     });
   }
@@ -177,7 +180,8 @@ class StoppingRule {
   COVEY_DEVICE Mask entries_are_at_rest(int step) {
     Mask is_noise(false);
     if (step % epoch == 0) {
-      is_noise = idle_windows_ >= 32 && epoch_motion2_ <= last_epoch_motion2_ &&
+      const Mask is_comparable = epoch_motion2_ > shrinking || last_epoch_motion2_ <= shrinking;
+      is_noise = idle_windows_ >= 32 && is_comparable && epoch_motion2_ <= last_epoch_motion2_ &&
                  (unrest_ < window || epoch_motion2_ >= last_epoch_motion2_ * R{0.99F});
       last_epoch_motion2_ = epoch_motion2_;
       epoch_motion2_ = 0;
