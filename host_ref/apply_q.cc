@@ -1,9 +1,9 @@
 #include <Eigen/Core>
-#include <Eigen/Householder>
 #include <cstdint>
 
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/householder.h"
 #include "host_ref/wider.h"
 #include "lib/operations/apply_q.h"
 
@@ -13,21 +13,14 @@ namespace {
 template <class T>
 Status multiply(const detail::ApplyQProblem<T>& problem, std::int64_t matrix) {
   using M = Matrix<Wider<T>>;
-  const M vectors =
-      read_wider(problem.reflectors, matrix).template triangularView<Eigen::StrictlyLower>();
-  const M tau = read_wider(problem.tau, matrix);
+  const Householder<Wider<T>> q{
+      read_wider(problem.reflectors, matrix).template triangularView<Eigen::StrictlyLower>(),
+      read_wider(problem.tau, matrix).reshaped()};
   M c = problem.c.columns > 0 ? read_wider(problem.c, matrix)
                               : M::Identity(problem.product.rows, problem.product.columns);
-  if (!vectors.allFinite() || !tau.allFinite() || !c.allFinite()) return Status::non_finite;
+  if (!q.factors.allFinite() || !q.tau.allFinite() || !c.allFinite()) return Status::non_finite;
 
-  Vector<Wider<T>> scratch(c.cols());
-  for (Eigen::Index step = 0; step < tau.rows(); ++step) {
-    const Eigen::Index k = problem.adjoint ? step : tau.rows() - 1 - step;
-    c.bottomRows(c.rows() - k)
-        .applyHouseholderOnTheLeft(vectors.col(k).tail(c.rows() - k - 1),
-                                   problem.adjoint ? Eigen::numext::conj(tau(k)) : tau(k),
-                                   scratch.data());
-  }
+  q.multiply(c, problem.adjoint);
   const Matrix<T> product = rounded<T>(c);
   write(problem.product, matrix, product);
   return product.allFinite() ? Status::ok : Status::overflow;

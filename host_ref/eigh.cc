@@ -12,6 +12,7 @@
 #include "host_ref/hermitian_solver.h"
 #include "host_ref/phase.h"
 #include "host_ref/wider.h"
+#include "lib/call/checkpoint.h"
 #include "lib/operations/eigh.h"
 
 namespace covey::host_ref {
@@ -59,7 +60,9 @@ Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
   }
 
   const bool wants_vectors = problem.eigenvectors.columns > 0;
+  detail::checkpoint();  // The largest matrices take half a second before, during and after.
   const auto pairs = eigenpairs_of(a, wants_vectors);
+  detail::checkpoint();
   if (!pairs) return Status::not_converged;
   const auto values =
       rounded<Real<T>>(pairs->values.segment(problem.first, problem.eigenvalues.rows));

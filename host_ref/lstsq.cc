@@ -1,11 +1,13 @@
 // Least squares and the Gram solve, by Eigen's QR of the ridge over the matrix, in the wider type.
-#include <Eigen/QR>
+#include <Eigen/Core>
 #include <cmath>
 #include <cstdint>
 
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/householder.h"
 #include "host_ref/wider.h"
+#include "lib/call/checkpoint.h"
 #include "lib/operations/lstsq.h"
 
 namespace covey::host_ref {
@@ -38,24 +40,31 @@ Status least_squares(const detail::LstsqProblem<T>& problem, std::int64_t matrix
 
   const M dense = problem.form == LstsqForm::minimum_norm ? M(a.adjoint()) : a;
   const Eigen::Index n = dense.cols();
-  const M stack = stacked<Wider<T>>(M::Identity(n, n) * root, dense);
-  const Eigen::HouseholderQR<M> qr(stack);
-  const M r = qr.matrixQR().topRows(n);
+  const auto qr = householder_qr(stacked<Wider<T>>(M::Identity(n, n) * root, dense));
+  const M r = qr.factors.topRows(n);
   if (is_singular<T>(r)) return Status::rank_deficient;
 
   const auto triangle = r.template triangularView<Eigen::Upper>();
+  const auto solved = [](const auto& by, M columns) {
+    in_panels(columns, [&](auto panel) { by.solveInPlace(panel); });
+    return columns;
+  };
   M x;
   M residual;
   if (problem.form == LstsqForm::least_squares) {
     M rotated = stacked<Wider<T>>(M::Zero(n, b.cols()), b);
-    rotated.applyOnTheLeft(qr.householderQ().adjoint());
-    x = triangle.solve(rotated.topRows(n));
-    residual = a * x - b;
+    qr.multiply(rotated, true);
+    x = solved(triangle, rotated.topRows(n));
+    residual = -b;
+    for (Eigen::Index j = 0; j < b.cols(); ++j) {
+      detail::checkpoint();
+      residual.col(j) += a * x.col(j);
+    }
   } else if (problem.form == LstsqForm::gram) {
-    x = triangle.solve(triangle.adjoint().solve(b));
+    x = solved(triangle, solved(triangle.adjoint(), b));
   } else {
-    M both = stacked<Wider<T>>(triangle.adjoint().solve(b), M::Zero(dense.rows(), b.cols()));
-    both.applyOnTheLeft(qr.householderQ());
+    M both = stacked<Wider<T>>(solved(triangle.adjoint(), b), M::Zero(dense.rows(), b.cols()));
+    qr.multiply(both, false);
     x = both.bottomRows(dense.rows());
     // Ax - b itself would carry the rounding errors of the largest row, which can overflow T.
     residual = both.topRows(n) * root;

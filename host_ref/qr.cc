@@ -1,4 +1,4 @@
-#include <Eigen/QR>
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -7,21 +7,16 @@
 
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/householder.h"
 #include "host_ref/wider.h"
 #include "lib/operations/qr.h"
 
 namespace covey::host_ref {
 namespace {
 
-template <class T>
-struct Packed {
-  Matrix<T> factors;
-  Vector<T> coefficients;  ///< Eigen's, which are the conjugates of tau.
-};
-
 /// Eigen squares the entries as they are. Scaling a column scales that of R and nothing else.
 template <class T>
-Packed<T> householder_qr(Matrix<T> a) {
+Householder<T> scaled_qr(Matrix<T> a) {
   // A scale well above 1 leaves more of the range to a column's small entries. Eigen takes a
   // pivot of -0 as positive and LAPACK as negative, so such a column is negated too.
   std::vector<int> exponents(a.cols());
@@ -31,8 +26,7 @@ Packed<T> householder_qr(Matrix<T> a) {
     if (j < a.rows() && std::real(a(j, j)) == 0) signs[j] = std::copysign(1, std::real(a(j, j)));
     scale(a.col(j) *= signs[j], -exponents[j]);
   }
-  const Eigen::HouseholderQR<Matrix<T>> qr(a);
-  Packed<T> packed{qr.matrixQR(), qr.hCoeffs()};
+  Householder<T> packed = householder_qr(a);
   for (Eigen::Index j = 0; j < a.cols(); ++j) {
     scale(packed.factors.col(j).head(std::min(j + 1, a.rows())) *= signs[j], exponents[j]);
   }
@@ -41,31 +35,32 @@ Packed<T> householder_qr(Matrix<T> a) {
 
 /// Scaling the columns would change the choice of pivots, so this works in a wider type.
 template <class T>
-Packed<T> pivoted_qr(const detail::QrProblem<T>& problem, std::int64_t matrix) {
-  const Eigen::ColPivHouseholderQR<Matrix<Wider<T>>> qr(read_wider(problem.a, matrix));
-  write(problem.pivots, matrix, qr.colsPermutation().indices());
-  return {rounded<T>(qr.matrixQR()), rounded<T>(qr.hCoeffs())};
+Householder<T> pivoted_qr(const detail::QrProblem<T>& problem, std::int64_t matrix) {
+  const auto n = static_cast<int>(problem.a.columns);
+  Eigen::VectorXi order = Eigen::VectorXi::LinSpaced(n, 0, n - 1);
+  const auto qr = householder_qr(read_wider(problem.a, matrix), &order);
+  write(problem.pivots, matrix, order);
+  return {rounded<T>(qr.factors), rounded<T>(qr.tau)};
 }
 
 template <class T>
 Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
   const Matrix<T> a = read(problem.a, matrix);
   if (!a.allFinite()) return Status::non_finite;
-  auto [r, coefficients] =
-      problem.pivots.rows > 0 && a.size() > 0 ? pivoted_qr(problem, matrix) : householder_qr(a);
+  Householder<T> qr = problem.pivots.rows > 0 ? pivoted_qr(problem, matrix) : scaled_qr(a);
+  Matrix<T>& r = qr.factors;
   if (!r.allFinite()) return Status::overflow;
 
   Matrix<T> q = Matrix<T>::Identity(problem.q.rows, problem.q.columns);
-  if (q.size() > 0 && a.size() > 0)
-    q.applyOnTheLeft(Eigen::householderSequence(r, coefficients.conjugate()));
-  for (Eigen::Index k = 0; k < coefficients.size(); ++k) {
+  qr.multiply(q, false);
+  for (Eigen::Index k = 0; k < qr.tau.size(); ++k) {
     if (!problem.positive_diagonal || !std::signbit(std::real(r(k, k)))) continue;
     r.row(k) *= -1;
     if (q.size() > 0) q.col(k) *= -1;
   }
   if (!problem.in_place) r.template triangularView<Eigen::StrictlyLower>().setZero();
   write(problem.r, matrix, r);
-  write(problem.tau, matrix, coefficients.conjugate());
+  write(problem.tau, matrix, qr.tau);
   write(problem.q, matrix, q);
   return Status::ok;
 }

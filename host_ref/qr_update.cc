@@ -1,7 +1,7 @@
 // The QR update, by Eigen's QR of the old R over the new rows, in the wider type.
 #include "lib/operations/qr_update.h"
 
-#include <Eigen/QR>
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -9,6 +9,7 @@
 
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/householder.h"
 #include "host_ref/wider.h"
 
 namespace covey::detail {
@@ -32,10 +33,8 @@ static Status solve(Reference /*executor*/, const QrUpdateProblem<T>& problem,
   const M stack = stacked<Wider<T>>(old * (WiderReal<T>{problem.weight} + problem.weight_error),
                                     read_wider(problem.rows, matrix));
   if (!stack.allFinite()) return Status::non_finite;
-  const M factor = Eigen::HouseholderQR<M>(stack)
-                       .matrixQR()
-                       .topRows(old.rows())
-                       .template triangularView<Eigen::Upper>();
+  const M factor =
+      householder_qr(stack).factors.topRows(old.rows()).template triangularView<Eigen::Upper>();
   Matrix<T> r = rounded<T>(factor);
   if (!r.allFinite()) return Status::overflow;
   for (Eigen::Index i = 0; i < r.rows(); ++i) {

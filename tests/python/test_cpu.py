@@ -84,14 +84,17 @@ ENDLESS = "tol=0, max_iterations=2**31 - 1"
         "lstsq(np.broadcast_to(a, (200_000, 128, 128)), a[0]",
         f"power_iteration(a, {ENDLESS}",
         f"power_iteration(np.broadcast_to(a[:4, :4], (999, 4, 4)), {ENDLESS}",
+        "qr(largest, 'complete', pivoting=True",
+        "lstsq(largest, np.broadcast_to(largest[:, :1], (4096, 4000))",
     ],
-    ids=["eigvalsh", "lstsq", "one-endless", "many-endless"],
+    ids=["eigvalsh", "lstsq", "one-endless", "many-endless", "largest-qr", "largest-lstsq"],
 )
 def test_ctrl_c_ends_a_long_call_within_a_second(call, options):
     script = f"""
 import signal, covey, numpy as np
 signal.signal(signal.SIGINT, signal.default_int_handler)
 a = np.random.default_rng(1).standard_normal((128, 128), np.float32)
+largest = np.random.default_rng(2).standard_normal((4096, 512)).view(complex)
 try:
     print("started", flush=True)
     covey.{call}, {options})

@@ -3,6 +3,7 @@
 
 #include "kernels/primitives/cpu/qr.h"
 #include "kernels/runtime/cpu/solver.h"
+#include "lib/call/checkpoint.h"
 #include "lib/operations/apply_q.h"
 
 namespace covey::kernels::cpu {
@@ -34,6 +35,7 @@ class Solver<detail::ApplyQProblem<T>, S, Span> {
       largest_input = max(largest_input, factors_.column(k).largest(k + 1, factors_.rows));
 
     for (std::int64_t first = 0; first < problem_.product.columns; first += panel_.columns) {
+      if (first > 0) detail::checkpoint();
       const View<T> part = columns_of(problem_.product, first, panel_.columns);
       const Matrix<S, Span> c = panel_.columns_from(0, static_cast<int>(part.columns));
       const bool forms = problem_.c.columns == 0;
