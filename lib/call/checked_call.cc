@@ -82,7 +82,9 @@ double CheckedCall::greatest() const {
 
 void CheckedCall::require_integer(std::string_view name, std::int64_t least,
                                   std::int64_t most) const {
-  if (const auto given = integer(name); given && (*given < least || *given > most))
+  const auto given = integer(name);
+  if (given && most < least) refuse(name, " is given, but the matrices have no entries");
+  if (given && (*given < least || *given > most))
     refuse(name, " is ", *given, ", but must be from ", least, " to ", most);
 }
 

@@ -20,8 +20,6 @@ void check(CheckedCall& call) {
   call.require_integer("largest", 0, n);
   call.require_integer("smallest", 0, n);
   call.extent('k') = call.integer("largest").value_or(call.integer("smallest").value_or(n));
-  if (n == 0 && call.integer("phase_reference"))
-    call.refuse("phase_reference is given, but the matrices have no entries");
   call.require_integer("phase_reference", 0, n - 1);
   call.require_real("loading", 0, call.greatest());
   if (call.real("loading").value_or(0) != 0 && !call.has("b"))

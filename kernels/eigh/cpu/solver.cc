@@ -26,12 +26,13 @@ class Solver<detail::EighProblem<T>, S, Span> {
   using Reduced = typename Pencil<S, Span>::Reduced;
 
  public:
-  /// The vectors always count, so that values alone take the same way and get the same bits.
+  /// The vectors always count, so that values alone take the same way and get the same bits. The
+  /// graded solver's memory does not, since few matrices touch it.
   static PackingCosts costs(const detail::EighProblem<T>& problem) {
     const std::size_t side = problem.a.rows + 4;
     const std::size_t each = sizeof(V) + sizeof(S) * (problem.is_generalized() ? 2 : 1);
     const std::size_t most = sizeof(S) / sizeof(typename V::Entry) * zen::eigh_max_bytes_per_real;
-    return {.rows = problem.a.rows, .max_pack_bytes = side * side * each <= most ? SIZE_MAX : 0};
+    return {.rows = problem.a.rows, .max_pack_bytes = most, .pack_bytes = side * side * each};
   }
 
   Solver(const detail::EighProblem<T>& problem, ChunkArena<Span>& arena)
@@ -45,7 +46,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
         values_(arena.template matrix<V>(problem.eigenvalues.rows, 1)),
         panel_(arena.template panel<S>(n_, problem.eigenvectors.columns)),
         pencil_(arena, static_cast<int>(problem.b.rows)),
-        graded_(arena.template for_rare_use<GradedSolver<S, Span>>(n_)) {}
+        graded_(arena, n_) {}
 
   void solve(Pack<V, Span> pack) const {
     Verdict<V> verdict;

@@ -22,8 +22,7 @@ inline constexpr std::size_t memory_alignment = 256;
 /// What the code for one instruction set hands to the executor.
 struct Plan {
   std::int64_t packs;
-  std::size_t bytes;       ///< For each thread.
-  std::size_t busy_bytes;  ///< Those that an ordinary pack touches.
+  std::size_t bytes;  ///< For each thread.
   void (*solve)(const void* problem, std::int64_t begin, std::int64_t end, std::byte* memory);
 };
 

@@ -41,7 +41,7 @@ void sum_in_runs(int begin, int end, S (&sums)[Count], const Add& add) {
 
 template <unsigned Distance>
 struct Exchange {
-  static constexpr unsigned get(unsigned lane, unsigned /*peak*/) { return lane ^ Distance; }
+  static constexpr unsigned get(unsigned lane, unsigned /*size*/) { return lane ^ Distance; }
 };
 
 /// Combines a chunk's rows, and leaves the same bits in every lane if the operation commutes.
@@ -214,18 +214,6 @@ class ChunkArena : public Arena {
  public:
   using Arena::Arena;
 
-  /// How much of the memory an ordinary matrix touches, and so needs in the cache.
-  std::size_t busy() const { return used() - rare_; }
-
-  /// Makes something whose memory few matrices touch.
-  template <class Rare, class... Arguments>
-  Rare for_rare_use(Arguments... arguments) {
-    const std::size_t before = used();
-    const Rare made(*this, arguments...);
-    rare_ += used() - before;
-    return made;
-  }
-
   /// Long columns are an odd number of chunks apart, which spreads them over the cache's sets.
   template <class S, int Own = Span>
   Matrix<S, Own> matrix(std::int64_t rows, std::int64_t columns) {
@@ -239,9 +227,6 @@ class ChunkArena : public Arena {
   Matrix<S, Span> panel(std::int64_t rows, std::int64_t columns) {
     return matrix<S>(rows, min<std::int64_t>(columns, max(matrix<S>(rows, 0).panel_width(), 8)));
   }
-
- private:
-  std::size_t rare_ = 0;
 };
 
 }  // namespace covey::kernels::cpu

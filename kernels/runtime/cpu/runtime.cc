@@ -63,7 +63,7 @@ class PackQueue {
   /// A piece is soon done, so that a call can be stopped. Several for each thread also even out
   /// matrices that take longer, and cores that are busy.
   static std::int64_t piece_for(const Plan& plan, int threads) {
-    const auto quick = static_cast<std::int64_t>((std::size_t{256} << 10) / (plan.busy_bytes + 1));
+    const auto quick = static_cast<std::int64_t>((std::size_t{256} << 10) / (plan.bytes + 1));
     return std::max<std::int64_t>(
         threads > 1 ? std::min(quick, plan.packs / (32 * threads)) : quick, 1);
   }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "kernels/runtime/cpu/backend.h"
 #include "kernels/runtime/cpu/pack.h"
@@ -16,6 +17,7 @@ struct PackingCosts {
   std::int64_t rows;  ///< Of the columns that the inner loops run down.
   int column_overhead = zen::column_overhead;
   std::size_t max_pack_bytes = zen::max_pack_bytes;
+  std::optional<std::size_t> pack_bytes{};  ///< By default, all that the solver takes.
 };
 
 /// Each operation has one, for chunks of type S:
@@ -45,8 +47,7 @@ Plan plan_for_span(const Problem& problem) {
   ChunkArena<Span> counter;
   const Solver<Problem, S, Span> solver(problem, counter);
   return {ceil_div<std::int64_t>(problem.status.batch, Pack<Real<S>, Span>::matrices),
-          round_up(counter.used(), memory_alignment), round_up(counter.busy(), memory_alignment),
-          solve_packs<S, Span, Problem>};
+          round_up(counter.used(), memory_alignment), solve_packs<S, Span, Problem>};
 }
 
 template <InstructionSet Set, class Problem>
@@ -60,13 +61,13 @@ COVEY_ROUTINE Plan plan_with(const Problem& problem, Packing packing) {
   // One column of every matrix of a pack takes `rows` chunks across, and so many along.
   const std::int64_t along = min<std::int64_t>(problem.status.batch, V::size) *
                              (ceil_div<std::int64_t>(costs.rows, V::size) + costs.column_overhead);
-  const bool across_pays = across.busy_bytes <= costs.max_pack_bytes && costs.rows <= along;
+  const std::size_t pack_bytes = costs.pack_bytes.value_or(across.bytes);
+  const bool across_pays = pack_bytes <= costs.max_pack_bytes && costs.rows <= along;
   if (packing == Packing::automatic ? !across_pays : packing == Packing::along)
     return plan_for_span<Chunk, V::size>(problem);
 
   if constexpr (waits_on_roots<Problem>) {
-    if (across.packs >= zen::min_packs_for_twins &&
-        across.busy_bytes <= zen::first_level_cache_bytes)
+    if (across.packs >= zen::min_packs_for_twins && pack_bytes <= zen::first_level_cache_bytes)
       return plan_for_span<Wide<T, Lanes<simd::Twin<decltype(V::all)>>>, 1>(problem);
   }
   return across;
