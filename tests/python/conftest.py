@@ -1,5 +1,8 @@
 """Runs a test that takes `site` on each kind of array and back end."""
 
+import os
+from pathlib import Path
+
 import covey
 import numpy as np
 import pytest
@@ -121,3 +124,15 @@ def pointers(monkeypatch):
 
         monkeypatch.setattr(site, "export", export)
     return seen
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(covey.__file__).resolve().parents[1]), os.pathsep)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def hermitian(noise):
+    a = noise((7, 4, 4), np.complex64) / 8 + 1
+    return a + a.conj().mT
