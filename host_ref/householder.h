@@ -12,16 +12,6 @@
 
 namespace covey::host_ref {
 
-/// Calls `visit(block)` on a few columns at a time. The call can be stopped between the blocks.
-template <class Columns, class Visit>
-void in_panels(Columns& columns, const Visit& visit) {
-  constexpr Eigen::Index width = 16;
-  for (Eigen::Index first = 0; first < columns.cols(); first += width) {
-    detail::checkpoint();
-    visit(columns.middleCols(first, std::min(width, columns.cols() - first)));
-  }
-}
-
 /// LAPACK's format: R, with the reflectors below it.
 template <class W>
 struct Householder {
@@ -30,10 +20,12 @@ struct Householder {
 
   /// c = Q c, or Q^H c.
   void multiply(Matrix<W>& c, bool adjoint) const {
-    in_panels(c, [&](auto panel) {
+    constexpr Eigen::Index width = 16;  // So many columns stay in the cache.
+    for (Eigen::Index first = 0; first < c.cols(); first += width) {
+      auto panel = c.middleCols(first, std::min(width, c.cols() - first));
       for (Eigen::Index step = 0; step < tau.size(); ++step)
         reflect(adjoint ? step : tau.size() - 1 - step, adjoint, panel);
-    });
+    }
   }
 
   void reflect(Eigen::Index k, bool adjoint, Eigen::Ref<Matrix<W>> c) const {

@@ -28,54 +28,61 @@ bool is_singular(const Matrix<Wider<T>>& r) {
   return !(inverse.norm() < 0.1 / detail::epsilon<T>);
 }
 
+template <class W>
+struct Solution {
+  Vector<W> x;
+  Vector<W> residual;
+};
+
+/// `qr` is that of `root` times the identity, over A or its adjoint.
+template <class W>
+Solution<W> solve_column(LstsqForm form, const Matrix<W>& a, const Householder<W>& qr, Real<W> root,
+                         const Vector<W>& b) {
+  const Eigen::Index n = qr.tau.size();
+  const auto r = qr.factors.topRows(n).template triangularView<Eigen::Upper>();
+  if (form == LstsqForm::gram) return {r.solve(r.adjoint().solve(b)), {}};
+  if (form == LstsqForm::least_squares) {
+    Matrix<W> rotated = stacked<W>(Vector<W>::Zero(n), b);
+    qr.multiply(rotated, true);
+    const Vector<W> x = r.solve(rotated.col(0).head(n));
+    return {x, a * x - b};
+  }
+  Matrix<W> both = stacked<W>(r.adjoint().solve(b), Vector<W>::Zero(a.cols()));
+  qr.multiply(both, false);
+  // Ax - b itself would carry the rounding errors of the largest row, which can overflow T.
+  return {both.col(0).tail(a.cols()), both.col(0).head(n) * root};
+}
+
 template <class T>
 Status least_squares(const detail::LstsqProblem<T>& problem, std::int64_t matrix) {
-  using M = Matrix<Wider<T>>;
-  const M a = read_wider(problem.a, matrix);
-  const M b = read_wider(problem.b, matrix);
+  using W = Wider<T>;
+  const Matrix<W> a = read_wider(problem.a, matrix);
   const WiderReal<T> root = problem.ridges.rows > 0
                                 ? std::sqrt(WiderReal<T>{problem.ridges(matrix)})
                                 : problem.ridge_root;
-  if (!a.allFinite() || !b.allFinite() || !std::isfinite(root)) return Status::non_finite;
+  if (!a.allFinite() || !std::isfinite(root)) return Status::non_finite;
 
-  const M dense = problem.form == LstsqForm::minimum_norm ? M(a.adjoint()) : a;
+  const Matrix<W> dense = problem.form == LstsqForm::minimum_norm ? Matrix<W>(a.adjoint()) : a;
   const Eigen::Index n = dense.cols();
-  const auto qr = householder_qr(stacked<Wider<T>>(M::Identity(n, n) * root, dense));
-  const M r = qr.factors.topRows(n);
-  if (is_singular<T>(r)) return Status::rank_deficient;
+  const auto qr = householder_qr(stacked<W>(Matrix<W>::Identity(n, n) * root, dense));
+  const bool is_deficient = is_singular<T>(qr.factors.topRows(n));
 
-  const auto triangle = r.template triangularView<Eigen::Upper>();
-  const auto solved = [](const auto& by, M columns) {
-    in_panels(columns, [&](auto panel) { by.solveInPlace(panel); });
-    return columns;
-  };
-  M x;
-  M residual;
-  if (problem.form == LstsqForm::least_squares) {
-    M rotated = stacked<Wider<T>>(M::Zero(n, b.cols()), b);
-    qr.multiply(rotated, true);
-    x = solved(triangle, rotated.topRows(n));
-    residual = -b;
-    for (Eigen::Index j = 0; j < b.cols(); ++j) {
-      detail::checkpoint();
-      residual.col(j) += a * x.col(j);
-    }
-  } else if (problem.form == LstsqForm::gram) {
-    x = solved(triangle, solved(triangle.adjoint(), b));
-  } else {
-    M both = stacked<Wider<T>>(solved(triangle.adjoint(), b), M::Zero(dense.rows(), b.cols()));
-    qr.multiply(both, false);
-    x = both.bottomRows(dense.rows());
-    // Ax - b itself would carry the rounding errors of the largest row, which can overflow T.
-    residual = both.topRows(n) * root;
+  bool overflows = false;
+  for (std::int64_t j = 0; j < problem.b.columns; ++j) {
+    detail::checkpoint();
+    const auto entry = [&](Eigen::Index i) { return W(problem.b(matrix, i, j)); };
+    const Vector<W> b = Vector<W>::NullaryExpr(problem.b.rows, entry);
+    if (!b.allFinite()) return Status::non_finite;
+    if (is_deficient) continue;
+    const Solution<W> found = solve_column(problem.form, a, qr, root, b);
+    const Vector<T> x = rounded<T>(found.x);
+    const auto norm = static_cast<Real<T>>(found.residual.norm());
+    for (Eigen::Index i = 0; i < x.size(); ++i) problem.x(matrix, i, j) = x(i);
+    if (problem.form != LstsqForm::gram) problem.residual_norms(matrix, j) = norm;
+    overflows = overflows || !x.allFinite() || !std::isfinite(norm);
   }
-
-  Vector<Real<T>> norms(problem.residual_norms.rows);
-  for (Eigen::Index j = 0; j < norms.size(); ++j)
-    norms(j) = static_cast<Real<T>>(residual.col(j).norm());
-  write(problem.x, matrix, rounded<T>(x));
-  write(problem.residual_norms, matrix, norms);
-  return rounded<T>(x).allFinite() && norms.allFinite() ? Status::ok : Status::overflow;
+  if (is_deficient) return Status::rank_deficient;
+  return overflows ? Status::overflow : Status::ok;
 }
 
 }  // namespace
