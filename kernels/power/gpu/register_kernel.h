@@ -46,11 +46,13 @@ class RegisterSystem {
   }
 
   COVEY_DEVICE void multiply() {
+    T dots[Frag::column_slots];
+    a_.for_each_column(0, [&](int c) { dots[c] = dot_product<Frag, false>(group_, a_[c], x_); });
+    if constexpr (Class::lanes == 1)
+      return a_.for_each_column(0, [&](int c) { z_.row[c] = dots[c]; });
     // A slow thread may still be reading the last z, but no thread the z before it.
     turn_ ^= 1;
     T* const z = vectors_ + turn_ * Class::rows;
-    T dots[Frag::column_slots];
-    a_.for_each_column(0, [&](int c) { dots[c] = dot_product<Frag, false>(group_, a_[c], x_); });
     if (a_.row_lane() == 0) a_.for_each_column(0, [&](int c) { z[a_.column(c)] = dots[c]; });
     group_.sync();  // Every entry of z is published before the teams read their copies.
     z_ = a_.read(z);
