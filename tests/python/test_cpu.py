@@ -84,7 +84,7 @@ ENDLESS = "tol=0, max_iterations=2**31 - 1"
         "lstsq(np.broadcast_to(a, (200_000, 128, 128)), a[0]",
         f"power_iteration(a, {ENDLESS}",
         f"power_iteration(np.broadcast_to(a[:4, :4], (999, 4, 4)), {ENDLESS}",
-        "qr(largest, 'complete', pivoting=True",
+        "qr(np.broadcast_to(largest, (50, 4096, 256)), 'r', pivoting=True",
         "lstsq(largest, np.broadcast_to(largest[:, :1], (4096, 4000))",
     ],
     ids=["eigvalsh", "lstsq", "one-endless", "many-endless", "largest-qr", "largest-lstsq"],

@@ -102,8 +102,7 @@ class Pencil {
     for (int j = 0; j < n_; ++j) {
       a.column(j).update(0, n_,
                          [&](S x, int c) { return AnyPowerOfTwo(shift(c, j) - largest).times(x); });
-      b().column(j).update(0, j + 1,
-                           [&](S x, int c) { return AnyPowerOfTwo(shift(c, j)).times(x); });
+      b().column(j).update(0, n_, [&](S x, int c) { return AnyPowerOfTwo(shift(c, j)).times(x); });
       b().set(j, j, diagonal(j) + AnyPowerOfTwo(unit - 2 * exponents_.get(j, 0)).times(load));
     }
     return largest;
@@ -113,10 +112,6 @@ class Pencil {
     for (int i = 0; i < n_; ++i) sorting_.keys[i] = real(a.get(i, i)) / real(b().get(i, i));
     const auto is_graded = has_wide_diagonal<V>(n_, [&](int i) { return sorting_.keys[i]; });
     if (!simd::any(is_graded)) return false;
-    // Only the upper triangle of B has been scaled.
-    for (int j = 0; j < n_; ++j) {
-      for (int i = j + 1; i < n_; ++i) b().set(i, j, conj(b().get(j, i)));
-    }
     sorting_.sort(is_graded);
     sorting_.apply(a);
     sorting_.apply(b());

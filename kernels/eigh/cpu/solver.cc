@@ -93,6 +93,9 @@ class Solver<detail::EighProblem<T>, S, Span> {
   Mask solve_graded(Verdict<V>& verdict) const {
     Mask is_graded =
         has_wide_diagonal<V>(n_, [&](int i) { return real(a_.get(i, i)); }) && verdict.is_ok();
+    if (!simd::any(is_graded)) return is_graded;
+    // One minor spares most small indefinite matrices the attempt to factor them.
+    is_graded = is_graded && !(abs2(a_.get(1, 0)) > real(a_.get(0, 0)) * real(a_.get(1, 1)));
     if (simd::any(is_graded)) is_graded = graded_.factor(a_, is_graded);
     if (simd::any(is_graded)) verdict.flag(graded_.diagonalise(is_graded), Status::not_converged);
     return is_graded;
@@ -160,11 +163,12 @@ class Solver<detail::EighProblem<T>, S, Span> {
   /// Gives each eigenvalue its ascending index, from the first selected. Ties go by position.
   void sort_values() const {
     for (int j = 0; j < n_; ++j) {
-      V index = -problem_.first;
-      for (int k = 0; k < j; ++k)
-        index += select(tridiagonal_.d[k] <= tridiagonal_.d[j], V{1}, V{0});
-      for (int k = j + 1; k < n_; ++k)
-        index += select(tridiagonal_.d[k] < tridiagonal_.d[j], V{1}, V{0});
+      V index = j - problem_.first;
+      for (int k = 0; k < j; ++k) {
+        const V is_inverted = select(tridiagonal_.d[j] < tridiagonal_.d[k], V{1}, V{0});
+        indices_[k] += is_inverted;
+        index = index - is_inverted;
+      }
       indices_[j] = index;
     }
   }
@@ -201,10 +205,11 @@ class Solver<detail::EighProblem<T>, S, Span> {
       if (problem_.is_generalized()) pencil_.restore(v, reduced);
       for (int j = 0; j < v.columns; ++j) {
         const V peak = problem_.is_generalized() ? v.column(j).largest(0, n_) : 1;
-        fix_phase(v.column(j), n_, problem_.phase_reference, two_to(shift_for(peak)));
+        fix_phase(v.column(j), n_, problem_.phase_reference,
+                  problem_.is_generalized() ? two_to(shift_for(peak)) : 1);
+        largest = max(largest, peak);
         if (is_complex<S> && problem_.conjugated)
           v.column(j).update(0, n_, [](S x, int) { return conj(x); });
-        largest = max(largest, peak);
       }
       pack.store(v, columns_of(problem_.eigenvectors, first, v.columns));
     }

@@ -44,9 +44,10 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
                           magnitude_of(ridge_root));
     V largest_output = 0;
     for (int k = 0; k < n_; ++k) {
-      // Reflectors keep norms, so R's column has that of the stack's.
+      const Column<S, Span> of_r = (is_ordinary() ? qr_.a.bottom : r_.above).column(k);
       const V diagonal = is_ordinary() ? real(qr_.a.bottom.get(k, k)) : qr_.diagonal(k);
-      probe_.norms2[k] = add_abs2(r_.above.column(k).norm2(0, k), diagonal);
+      // Reflectors keep norms, so R's column has that of the stack's.
+      probe_.norms2[k] = add_abs2(copy_first_rows(of_r, r_.above.column(k), k), diagonal);
       r_.inverses[k] = reciprocal(diagonal);
     }
 
@@ -78,7 +79,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
   /// With no ridge, the ordinary QR will do, which for a square matrix is a third less work.
   bool is_ordinary() const { return tall_ && !problem_.has_ridge(); }
 
-  /// This and the next leave R in the top, and return the largest magnitude in the input.
+  /// This and the next return the largest magnitude in the input.
   V factor_stacked(V ridge_root) const {
     for (int j = 0; j < n_; ++j) {
       std::fill_n(r_.above.column(j).chunks, Column<S, Span>::chunks_for(j + 1), S{});
@@ -93,12 +94,14 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     qr_.shifts.clear();
     for (int j = 0; j < n_; ++j) qr_.shifts.set(j, 0, shifts[j]);
     triangularise(qr_.a.bottom, tau_);
-    for (int j = 0; j < n_; ++j) copy_first_rows(qr_.a.bottom.column(j), r_.above.column(j), j);
     return peak;
   }
 
-  static void copy_first_rows(Column<S, Span> from, Column<S, Span> to, int rows) {
-    from.for_each(0, rows, [&](S chunk) { *to.chunks++ = chunk; });
+  /// Returns their squared norm.
+  static V copy_first_rows(Column<S, Span> from, Column<S, Span> to, int rows) {
+    V norm2 = 0;
+    from.for_each(0, rows, [&](S chunk) { norm2 = add_abs2(norm2, *to.chunks++ = chunk); });
+    return total<Span>(norm2);
   }
 
   /// Scales the part of column j that was given to suit the factors, and returns the magnitude that

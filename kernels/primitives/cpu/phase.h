@@ -12,8 +12,8 @@ namespace covey::kernels::cpu {
 template <class S, int Span>
 void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
   using V = Real<S>;
-  S anchor{};
-  V row = 0;
+  S anchor = x.get(n - 1);  // If no earlier entry is strong, the last one is.
+  V row = n - 1;
   V largest2 = 0;
   x.for_each(0, n, [&](S chunk) { largest2 = max(largest2, abs2(chunk * unit)); });
   largest2 = greatest<Span>(largest2);
@@ -21,7 +21,7 @@ void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
     anchor = select(wins, x.get(i), anchor);
     row = select(wins, i, row);
   };
-  for (int i = n - 1; i >= 0; --i) take(is_strong(x.get(i) * unit, largest2), i);
+  for (int i = n - 2; i >= 0; --i) take(is_strong(x.get(i) * unit, largest2), i);
   if (reference != detail::no_phase_reference) take(!is_zero(x.get(reference)), reference);
 
   const S turn = turn_for(anchor);

@@ -47,6 +47,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
   void triangularise_with_pivoting() const {
     for (int j = 0; j < a_.columns; ++j) order_[j] = j;
     for (int k = 0; k < tau_.rows; ++k) {
+      if (k % 32 == 31) detail::checkpoint();
       bring_pivot(k);
       qr_step(a_, tau_.column(0), k);
     }
@@ -85,7 +86,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
   void store_q(Pack<V, Span> pack) const {
     const auto columns = static_cast<int>(problem_.q.columns);
     for (int first = 0; first < columns; first += q_.columns) {
-      if (first >= a_.columns) detail::checkpoint();  // A complete Q can take seconds.
+      if (first > 0) detail::checkpoint();  // A complete Q can take seconds.
       const Matrix<S, Span> panel = q_.columns_from(0, columns - first);
       Reflectors<S, Span>{a_.columns_from(0, tau_.rows), tau_.column(0)}.form(first, panel);
       for (int k = first; problem_.positive_diagonal && k < min(first + panel.columns, tau_.rows);

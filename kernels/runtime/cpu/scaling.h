@@ -20,13 +20,9 @@ struct Bits {
   static constexpr Entry aligner = Integer{1} << of_fraction;
   static constexpr Entry infinity = std::numeric_limits<Entry>::infinity();
 
-  static Batch up(Batch x) { return cast<Entry>(cast<Integer>(x) << of_fraction); }
-  static Batch down(Batch x) { return cast<Entry>(cast<Integer>(x) >> of_fraction); }
-
-  template <class To, class From>
-  static auto cast(From x) {
-    return simd::bitwise_cast<To>(x);
-  }
+  static auto of(Batch x) { return simd::bitwise_cast<Integer>(x); }
+  static Batch up(Batch x) { return simd::bitwise_cast<Entry>(of(x) << of_fraction); }
+  static Batch down(Batch x) { return simd::bitwise_cast<Entry>(of(x) >> of_fraction); }
 };
 
 /// The power of two at or below the larger part of x: 0 for a subnormal, and Inf for NaN too. One

@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import argparse
+import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,11 +19,10 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"covey {_core.version}")
     verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+    add_verb = functools.partial(verbs.add_parser, epilog=_EXIT_STATUS, allow_abbrev=False)
 
     def solver(name: str, summary: str, files: str) -> argparse.ArgumentParser:
-        verb = verbs.add_parser(
-            name, help=summary, description=summary, epilog=_EXIT_STATUS, allow_abbrev=False
-        )
+        verb = add_verb(name, help=summary, description=summary)
         verb.set_defaults(command=commands.solve, operation=name)
         verb.add_argument("files", nargs="+", type=Path, metavar="FILE", help=files)
         verb.add_argument(
@@ -56,9 +56,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     lstsq.add_argument("--ridge", type=float, default=0, help="the weight of |x|^2")
 
     summary = "run a file's matrices against Eigen, and report the worst"
-    check = verbs.add_parser(
-        "check", help=summary, description=summary, epilog=_EXIT_STATUS, allow_abbrev=False
-    )
+    check = add_verb("check", help=summary, description=summary)
     check.set_defaults(command=commands.check)
     check.add_argument("operation", choices=("qr", "eigh", "power"))
     check.add_argument("files", nargs=1, type=Path, metavar="FILE")
