@@ -29,7 +29,14 @@ def build(tmp_path_factory, project, root, run, git_url):
     return call
 
 
-def test_a_project_with_no_cuda_toolkit_builds_from_git(project, run, build):
+def test_a_project_builds_its_one_operation_from_git(project, run, build):
+    build("//:first_alone", COVEY_NO_CUDA="1")
+    assert "On the CPU, the last matrix has the" in run(project / "bazel-bin/first_alone")
+
+
+def test_a_project_with_no_cuda_toolkit_builds_from_git(project, run, build, full):
+    if not full:
+        pytest.skip("needs --full")
     build("//:all", COVEY_NO_CUDA="1")
     assert "On the CPU, the last matrix has the eigenvalues 998" in run(project / "bazel-bin/first")
     output = run(project / "bazel-bin/every_call")

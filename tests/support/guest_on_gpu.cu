@@ -39,11 +39,17 @@ void launch(const Problem& problem, int warps, int groups) {
 
 template <class Problem>
 void run_as_guest_on_gpu(int threads, const Problem& problem) {
-  if (threads == kernels::warp_size) {
-    launch<device::Warp>(with_foreign_scalars(problem), 2, 2);
-  } else {
-    launch<device::Block>(with_foreign_scalars(problem), threads / kernels::warp_size, 1);
+  // A build that will never meet a GPU compiles the warps' form for one scalar type only.
+#ifdef COVEY_FEW_SIZE_CLASSES
+  constexpr bool has_warps = std::is_same_v<COVEY_SCALAR, float>;
+#else
+  constexpr bool has_warps = true;
+#endif
+  if constexpr (has_warps) {
+    if (threads == kernels::warp_size)
+      return launch<device::Warp>(with_foreign_scalars(problem), 2, 2);
   }
+  launch<device::Block>(with_foreign_scalars(problem), threads / kernels::warp_size, 1);
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
