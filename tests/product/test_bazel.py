@@ -30,7 +30,7 @@ def build(tmp_path_factory, project, root, run, git_url):
 
 
 def test_a_project_builds_its_one_operation_from_git(project, run, build):
-    build("//:first_alone", COVEY_NO_CUDA="1")
+    build("--nocheck_visibility", "//:first_alone", COVEY_NO_CUDA="1")
     assert "On the CPU, the last matrix has the" in run(project / "bazel-bin/first_alone")
 
 
