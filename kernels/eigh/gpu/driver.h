@@ -52,8 +52,7 @@ COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Subgroup<G> group, const Tridiagona
 }
 
 /// Solves a matrix that is `wanted`, writes all its results, and returns true. One that proves not
-/// to be positive definite is left as it was. The caller has a barrier before, and needs none
-/// after.
+/// to be positive definite is left as it was. The caller has a barrier before, and needs one after.
 template <Group G, class T>
 COVEY_DEVICE bool solve_graded(Subgroup<G> group, Tile<T> a, const Tridiagonal<Real<T>>& spare,
                                const Pencil<G, T>& pencil, const detail::EighProblem<T>& problem,
@@ -71,7 +70,6 @@ COVEY_DEVICE bool solve_graded(Subgroup<G> group, Tile<T> a, const Tridiagonal<R
   finish_pairs(group, pencil, {own, 0, v, {}}, problem, matrix, solves);
   group.sync();  // The vectors are final before threads take a row each.
   store_by_rows(group, v, problem.eigenvectors, matrix);
-  group.sync();  // The vectors have been stored before the tile is used again.
   return solves;
 }
 
