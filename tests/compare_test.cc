@@ -131,7 +131,7 @@ TEST_SUITE_END();
 TEST_SUITE_BEGIN("contract");
 
 TEST_EVERY_SCALAR("compare: hard matrices agree with Eigen, at any scale") {
-  if (target().machine == Machine::host_threads) return;
+  if (skips_if(target().machine == Machine::host_threads)) return;
   for (const int n : {2, 9, 40}) {
     for (const Real<T> scale : {Real<T>{1}, Limits<T>::min(), Limits<T>::max() / 4096}) {
       CAPTURE(n);

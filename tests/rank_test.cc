@@ -58,7 +58,7 @@ TEST_SUITE_BEGIN("contract");
 
 TEST_CASE("rank: long constant columns are dependent in a caller's warp too") {
   // Only host threads have shared memory enough for the test's copies.
-  if (target().name != "host-block") return;
+  if (skips_if(target().name != "host-block")) return;
   // With 17 columns a warp has one lane for each, whose sum would be off by 267 rounding errors.
   Batch<float> a = noise<float>(1, 3000, 17);
   for (int i = 0; i < a.rows(); ++i) {

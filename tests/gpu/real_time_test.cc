@@ -105,7 +105,7 @@ TEST_CASE("real time: what the workspace holds changes no bit") {
 }
 
 TEST_CASE("real time: a million calls take no more memory, on the host or the GPU") {
-  if (target().shared_bytes) return;
+  if (skips_if(target().shared_bytes.has_value())) return;
   Frame frame(2, 4);
   const auto in_use_after = [&](int frames) {
     for (int i = 0; i < frames; ++i) frame(frame.executor());

@@ -27,7 +27,8 @@ void check_every_cap(const char* operation, const Solve& solve) {
 TEST_SUITE_BEGIN("gpu");
 
 TEST_EVERY_SCALAR("smaller cards: every order works with 48, 64 and 99 KiB of shared memory") {
-  if (target().kernel != Kernel::automatic) return;  // That falls back on the other tiers itself.
+  // The automatic choice falls back on the other tiers itself.
+  if (skips_if(target().kernel != Kernel::automatic)) return;
   for (int n = 1; n <= detail::max_columns; ++n) {
     CAPTURE(n);
     const int m = n % 16 == 1 ? std::clamp<int>(65'536 / n, n, detail::max_rows) : n;

@@ -10,6 +10,7 @@
 #include <iostream>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "covey/executor.h"
@@ -48,6 +49,7 @@ struct Progress {
   unsigned passed = 0;
   unsigned failed = 0;
   unsigned skipped = 0;
+  bool skips_this_test = false;
   /// The command line asks for help, a count or a list, in place of a run.
   bool only_asks = false;
 };
@@ -67,7 +69,9 @@ class Tally : public doctest::IReporter {
   }
   // The run's own totals would also count the tests that --first and --last leave out.
   void test_case_end(const doctest::CurrentTestCaseStats& stats) override {
-    ++(stats.testCaseSuccess ? progress().passed : progress().failed);
+    Progress& done = progress();
+    unsigned& unfailed = std::exchange(done.skips_this_test, false) ? done.skipped : done.passed;
+    ++(stats.testCaseSuccess ? unfailed : done.failed);
   }
 
   void test_run_start() override {}
@@ -139,6 +143,8 @@ bool run_targets(std::span<char*> arguments) {
 }  // namespace
 
 const Target& target() { return *progress().target; }
+
+bool skips_if(bool holds) { return progress().skips_this_test = holds; }
 
 }  // namespace covey::testing
 

@@ -54,6 +54,9 @@ inline constexpr Target reference{"reference", Machine::reference};
 /// The target on which the suites are being run.
 const Target& target();
 
+/// Returns `holds`, and if so tallies the running test as skipped.
+bool skips_if(bool holds);
+
 /// Calls `test(on)` with the target. One that runs the block tier in shared memory is then also
 /// given as <covey/device.cuh>, for a warp and for a block.
 template <class Test>
