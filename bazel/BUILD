@@ -1,5 +1,5 @@
 load("@covey_cuda//:toolkit.bzl", "ARCHITECTURES")
-load(":cuda.bzl", "architectures_flag", "few_size_classes_flag")
+load(":cuda.bzl", "architectures_flag", "quick_flag")
 
 # --cuda_archs=80,90 compiles the kernels for sm_80 and sm_90, with PTX for the last.
 architectures_flag(
@@ -8,9 +8,23 @@ architectures_flag(
     visibility = ["//visibility:public"],
 )
 
-# Compiles only a sample of the register kernels. The others' shapes then take the block tier.
-few_size_classes_flag(
-    name = "few_size_classes",
+# For tests on a machine with no GPU. nvcc compiles only a sample of the register kernels, and only
+# one of the CPU's instruction sets is built with sanitizers.
+quick_flag(
+    name = "quick",
     build_setting_default = False,
+    visibility = ["//visibility:public"],
+)
+
+config_setting(
+    name = "is_quick",
+    flag_values = {":quick": "true"},
+    visibility = ["//visibility:public"],
+)
+
+config_setting(
+    name = "is_quick_on_x86",
+    constraint_values = ["@platforms//cpu:x86_64"],
+    flag_values = {":quick": "true"},
     visibility = ["//visibility:public"],
 )

@@ -20,11 +20,11 @@ architectures_flag = rule(
     build_setting = config.string_list(flag = True),
 )
 
-def _few_size_classes_flag_impl(ctx):
+def _quick_flag_impl(ctx):
     return [_FlagsInfo(flags = ["-DCOVEY_FEW_SIZE_CLASSES"] if ctx.build_setting_value else [])]
 
-few_size_classes_flag = rule(
-    implementation = _few_size_classes_flag_impl,
+quick_flag = rule(
+    implementation = _quick_flag_impl,
     build_setting = config.bool(flag = True),
 )
 
@@ -65,7 +65,7 @@ _cuda_objects = rule(
         "local_defines": attr.string_list(),
         "srcs": attr.label_list(allow_files = [".cu"]),
         "_architectures": attr.label(default = ":cuda_archs"),
-        "_size_classes": attr.label(default = ":few_size_classes"),
+        "_size_classes": attr.label(default = ":quick"),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),

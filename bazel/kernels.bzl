@@ -25,21 +25,27 @@ _SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1
 _BASE_TABLES = {"lstsq": ["tuning/*/qr.h"]}
 
 def _cpu_library(name, folder, flags = [], **kwargs):
-    """The baseline's library, which holds the executor and depends on the wider sets'."""
+    """Declares NAME_SET for each instruction set, and NAME for all that the processor can have."""
 
-    def library(target, instruction_set, set_flags, deps = [], **more):
+    def library(instruction_set, set_flags, **more):
         native.cc_library(
-            name = target,
+            name = "%s_%s" % (name, instruction_set),
             srcs = native.glob([folder + "/*.h", folder + "/cpu/*"]),
             copts = _CPU_FLAGS + ["-DCOVEY_SET=" + instruction_set] + set_flags + flags,
-            deps = [":cpu_primitives", "//lib:" + folder] + deps,
+            deps = [":cpu_primitives", "//lib:" + folder],
             **(kwargs | more)
         )
 
-    wider = [name + "_" + instruction_set for instruction_set in _X86_SETS]
-    for target, (instruction_set, set_flags) in zip(wider, _X86_SETS.items()):
-        library(target, instruction_set, set_flags, target_compatible_with = ["@platforms//cpu:x86_64"])
-    library(name, "baseline", ["-DCOVEY_BASELINE"], select({"@platforms//cpu:x86_64": wider, "//conditions:default": []}))
+    # The baseline's library also holds the executor.
+    library("baseline", ["-DCOVEY_BASELINE"])
+    for instruction_set, set_flags in _X86_SETS.items():
+        library(instruction_set, set_flags, target_compatible_with = ["@platforms//cpu:x86_64"])
+    wider = ["%s_%s" % (name, instruction_set) for instruction_set in _X86_SETS]
+    native.cc_library(
+        name = name,
+        deps = [name + "_baseline"] + select({"@platforms//cpu:x86_64": wider, "//conditions:default": []}),
+        tags = kwargs.get("tags"),
+    )
 
 def operation(name):
     """Declares NAME_cuda_SCALAR and NAME_cpu_SCALAR, and NAME_gpu and NAME_sanitized for tests."""
@@ -54,5 +60,13 @@ def operation(name):
         srcs = [name + "/gpu/backend.cu"],
         deps = [name + "_gpu", "//kernels:cuda"],
     )
-    per_scalar(name = name + "_cpu", library = _cpu_library, folder = name)
-    _cpu_library(name + "_sanitized", name, _SANITIZERS, linkopts = _SANITIZERS[:1])
+    plain = per_scalar(name = name + "_cpu", library = _cpu_library, folder = name)
+    _cpu_library(name + "_asan", name, _SANITIZERS, linkopts = _SANITIZERS[:1], tags = ["manual"])
+    others = [library + suffix for library in plain for suffix in ["_baseline", "_avx512"]]
+    native.cc_library(
+        name = name + "_sanitized",
+        deps = select({
+            "//bazel:is_quick_on_x86": others + [name + "_asan_avx2"],
+            "//conditions:default": [name + "_asan"],
+        }),
+    )

@@ -29,20 +29,29 @@ cuda_host_library(
     alwayslink = True,
 )
 
-# The host targets are slow, and are left to :races.
-cc_test(
-    name = "test",
-    size = "enormous",
-    args = [
-        "--on=reference",
-        "--on=cpu",
-        "--on=gpu",
-    ],
-    deps = [
-        ":suites",
-        "//tests/support:host_kernels",
-    ] + CPU + if_cuda([":gpu_suites"]),
-)
+# One program, run as three tests so that they share the cores. The host targets are left to :races.
+[
+    cc_test(
+        name = name,
+        size = "enormous",
+        args = ["--on=" + target for target in targets],
+        deps = [
+            ":suites",
+            "//tests/support:host_kernels",
+        ] + CPU + if_cuda([":gpu_suites"]),
+    )
+    for name, targets in {
+        "cpu": ["cpu-automatic"],
+        "cpu_packings": [
+            "across",
+            "along",
+        ],
+        "test": [
+            "reference",
+            "gpu",
+        ],
+    }.items()
+]
 
 # The same tests on host threads, with ThreadSanitizer watching the kernels' barriers.
 cc_test(
@@ -80,10 +89,13 @@ sh_test(
 cc_test(
     name = "sanitized",
     size = "enormous",
-    args = [
-        "--on=across",
-        "--on=along",
-    ],
+    args = select({
+        "//bazel:is_quick_on_x86": ["--on=avx2"],
+        "//conditions:default": [
+            "--on=across",
+            "--on=along",
+        ],
+    }),
     deps = [
         ":suites",
         "//tests/support:host_kernels",

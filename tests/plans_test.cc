@@ -36,7 +36,8 @@ struct LaneCounter {
   kernels::Launch launch() const { return {1, Class::lanes}; }
 };
 
-TEST_SUITE_BEGIN("interface");
+// This suite runs with the host threads' kernels, which have every size class in every build.
+TEST_SUITE_BEGIN("guest");
 
 TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card") {
   constexpr std::int64_t count = 1000;
@@ -59,6 +60,9 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
     CHECK(bytes(256, 256, 1) > 0);
   }
 }
+
+TEST_SUITE_END();
+TEST_SUITE_BEGIN("interface");
 
 TEST_CASE("plans: a size class is chosen by the card's generation and the batch") {
   const auto lanes_for = [](int generation, std::int64_t batch, int n) {

@@ -100,6 +100,15 @@ HOST_FLAGS = [
     "-UNDEBUG",
 ]
 
+# A quick test runs the host threads only under ThreadSanitizer.
+IF_ONLY_LINKED = select({
+    "//bazel:is_quick": [
+        "-O0",
+        "-DCOVEY_FEW_SIZE_CLASSES",
+    ],
+    "//conditions:default": [],
+})
+
 # The kernels' own source on host threads.
 [
     cc_library(
@@ -108,7 +117,7 @@ HOST_FLAGS = [
             "host_launch.cc",
             "host_launch.h",
         ],
-        copts = HOST_FLAGS + sanitizer,
+        copts = HOST_FLAGS + (sanitizer or IF_ONLY_LINKED),
         local_defines = [
             'COVEY_PLAN_HEADER=\\"kernels/%s/gpu/plan.h\\"' % operation,
             "COVEY_PROBLEM=%sProblem" % operation.title().replace("_", ""),
@@ -126,7 +135,7 @@ HOST_FLAGS = [
     cc_library(
         name = name,
         srcs = ["guest_on_host.cc"],
-        copts = HOST_FLAGS + sanitizer,
+        copts = HOST_FLAGS + (sanitizer or IF_ONLY_LINKED),
         linkopts = sanitizer,
         deps = [
             ":guest",
