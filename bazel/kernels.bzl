@@ -51,7 +51,7 @@ def operation(name):
     """Declares NAME_cuda_SCALAR and NAME_cpu_SCALAR, and NAME_gpu and NAME_sanitized for tests."""
     native.cc_library(
         name = name + "_gpu",
-        hdrs = native.glob([name + "/*.h", name + "/gpu/*.h", "tuning/*/%s.h" % name] + _BASE_TABLES.get(name, [])),
+        hdrs = native.glob([name + "/*.h", name + "/gpu/*.h", "tuning/*/*%s.h" % name] + _BASE_TABLES.get(name, [])),
         deps = [":gpu_primitives", "//lib:" + name],
     )
     per_scalar(

@@ -33,32 +33,47 @@ Householder<T> scaled_qr(Matrix<T> a) {
   return packed;
 }
 
-/// Scaling the columns would change the choice of pivots, so this works in a wider type.
+/// Scaling the columns would change the choice of pivots, and Eigen's sums over very many rows lose
+/// digits. Both work in a wider type.
 template <class T>
-Householder<T> pivoted_qr(const detail::QrProblem<T>& problem, std::int64_t matrix) {
+Householder<T> wider_qr(const detail::QrProblem<T>& problem, std::int64_t matrix) {
   const auto n = static_cast<int>(problem.a.columns);
   Eigen::VectorXi order = Eigen::VectorXi::LinSpaced(n, 0, n - 1);
-  const auto qr = householder_qr(read_wider(problem.a, matrix), &order);
+  const auto qr =
+      householder_qr(read_wider(problem.a, matrix), problem.pivots.rows > 0 ? &order : nullptr);
   write(problem.pivots, matrix, order);
   return {rounded<T>(qr.factors), rounded<T>(qr.tau)};
+}
+
+template <class T>
+Matrix<T> leading_columns_of_q(const Householder<T>& qr, Eigen::Index rows, Eigen::Index columns) {
+  using W = Wider<T>;
+  if (rows <= detail::max_rows) {
+    Matrix<T> q = Matrix<T>::Identity(rows, columns);
+    qr.multiply(q, false);
+    return q;
+  }
+  Matrix<W> q = Matrix<W>::Identity(rows, columns);
+  Householder<W>{qr.factors.template cast<W>(), qr.tau.template cast<W>()}.multiply(q, false);
+  return rounded<T>(q);
 }
 
 template <class T>
 Status factor(const detail::QrProblem<T>& problem, std::int64_t matrix) {
   const Matrix<T> a = read(problem.a, matrix);
   if (!a.allFinite()) return Status::non_finite;
-  Householder<T> qr = problem.pivots.rows > 0 ? pivoted_qr(problem, matrix) : scaled_qr(a);
+  const bool is_plain = problem.pivots.rows == 0 && a.rows() <= detail::max_rows;
+  Householder<T> qr = is_plain ? scaled_qr(a) : wider_qr(problem, matrix);
   Matrix<T>& r = qr.factors;
   if (!r.allFinite()) return Status::overflow;
 
-  Matrix<T> q = Matrix<T>::Identity(problem.q.rows, problem.q.columns);
-  qr.multiply(q, false);
+  Matrix<T> q = leading_columns_of_q(qr, problem.q.rows, problem.q.columns);
   for (Eigen::Index k = 0; k < qr.tau.size(); ++k) {
     if (!problem.positive_diagonal || !std::signbit(std::real(r(k, k)))) continue;
     r.row(k) *= -1;
     if (q.size() > 0) q.col(k) *= -1;
   }
-  if (!problem.in_place) r.template triangularView<Eigen::StrictlyLower>().setZero();
+  if (!problem.keeps_reflectors) r.template triangularView<Eigen::StrictlyLower>().setZero();
   write(problem.r, matrix, r);
   write(problem.tau, matrix, qr.tau);
   write(problem.q, matrix, q);

@@ -28,7 +28,8 @@ static Status solve(Reference /*executor*/, const QrUpdateProblem<T>& problem,
                     std::int64_t matrix) {
   using namespace host_ref;
   using M = Matrix<Wider<T>>;
-  M old = read_wider<T>(problem.r, matrix).template triangularView<Eigen::Upper>();
+  M old = read_wider(problem.old, matrix).template triangularView<Eigen::Upper>();
+  if (!problem.in_place) write(problem.r, matrix, rounded<T>(old));
   if (problem.weight == 0) old.setZero();
   const M stack = stacked<Wider<T>>(old * (WiderReal<T>{problem.weight} + problem.weight_error),
                                     read_wider(problem.rows, matrix));

@@ -19,6 +19,7 @@ cc_library(
     ) + [
         "runtime/arena.h",
         "runtime/cuda/cuda_groups.cuh",
+        "tuning/hopper/elastic.h",
         "tuning/table.h",
     ],
     deps = [
@@ -72,6 +73,7 @@ cc_library(
     hdrs = glob([
         "primitives/gpu/*.h",
         "device/*.*",
+        "tuning/*/streaming.h",
     ]),
     deps = [":groups"],
 )

@@ -54,8 +54,11 @@ TEST_CASE_FIXTURE(Refused, "a wrong shape is refused with what it was and what w
 }
 
 TEST_CASE_FIXTURE(Refused, "a size past the limits is refused") {
-  CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 4097, 4), r, status),
-                "limits are 4096 rows and 256 columns");
+  CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 1'048'577, 4), r, status),
+                "limits are 1048576 rows and 256 columns");
+  CHECK_REFUSED(
+      qr(Reference{}, row_major(a.data, 2, 4097, 4), row_major(q.data, 2, 4097, 4097), r, status),
+      "a complete Q may have at most 4096");
   CHECK_REFUSED(qr_r(Reference{}, row_major(a.data, 2, 4, 257), r, status), "257 columns");
   a.rows = a.columns = 4097;
   CHECK_REFUSED(power({}), "limits are 4096 rows and 4096 columns");

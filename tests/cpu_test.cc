@@ -203,6 +203,23 @@ TEST_CASE("cpu: threads still work in a forked child") {
   CHECK(identical(vectors_on({.threads = 2}), expected));
 }
 
+TEST_EVERY_SCALAR("cpu: the scratch of a very tall matrix hardly grows with its rows") {
+  const auto bytes = [](int m, int n) {
+    return workspace_bytes(Cpu{}, [&](const auto& on) {
+      const auto matrices = [](int rows, int columns) {
+        return row_major<T>(nullptr, 99, rows, columns);
+      };
+      const auto status = scalars<Status>(nullptr, 99);
+      qr(on, matrices(m, n), matrices(m, n), matrices(n, n), status);
+      qr_update(on, matrices(m, n), matrices(n, n), status);
+      lstsq(on, matrices(m, n), matrices(m, 9), matrices(n, 9), vectors<Real<T>>(nullptr, 99, 9),
+            status);
+    });
+  };
+  CHECK(bytes(1 << 20, 8) < std::size_t{1} << 20);
+  CHECK(bytes(1 << 20, 256) < 3 * bytes(4096, 256));
+}
+
 TEST_EVERY_SCALAR("cpu: with a workspace, no call allocates") {
   for (const int count : {1, 40}) {
     auto a = well_conditioned<T>(count, 20, 20);

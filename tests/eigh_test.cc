@@ -95,6 +95,17 @@ TEST_EVERY_SCALAR("eigh: a few pairs are right on hard spectra, whatever their n
   }
 }
 
+TEST_EVERY_SCALAR("eigh: tiny matrices are right on hard spectra, with their vectors or without") {
+  for (int n = 1; n <= 8; ++n) {
+    CAPTURE(n);
+    const auto a = hard_spectra<T>(n);
+    if (n <= 4) check_spectrum(a, spectrum(target(), a));
+    const Spectrum<T> found = spectrum(target(), a, {.values_only = true});
+    CHECK(found.status.all_are(Status::ok));
+    CHECK(difference(found.values, spectrum(reference, a).values) < eigh_limit);
+  }
+}
+
 TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
   for (const int n : target().effort(some_orders(), {3, 34})) {
     CAPTURE(n);
@@ -105,8 +116,10 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
       const std::int64_t first = static_cast<detail::Range>(select).first(n);
       check_spectrum(a, found);
       CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
-      CHECK(identical(spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values,
-                      found.values));
+      const auto alone = spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values;
+      // From 5 to 8, the GPU finds values alone by another method.
+      CHECK((5 <= n && n <= 8 ? distance_from_part(alone, all.values, first) < eigh_limit
+                              : identical(alone, found.values)));
     }
   }
 }

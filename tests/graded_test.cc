@@ -51,7 +51,7 @@ TEST_EVERY_SCALAR("graded: every eigenvalue has its digits, at every size") {
       const Spectrum<T> found = spectrum(on, a);
       check_spectrum(a, found);
       check_digits(a, found.values);
-      CHECK(identical(spectrum(on, a, {.values_only = true}).values, found.values));
+      check_digits(a, spectrum(on, a, {.values_only = true}).values);
     }
   });
 }

@@ -58,6 +58,10 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
     };
     for (const int k : {1, 16, 1000}) CHECK(bytes(64, 32, k) == 0);
     CHECK(bytes(256, 256, 1) > 0);
+    // The widest sweeps, whose shared memory is what is checked.
+    workspace_bytes(SmallestCard{allowed}, [&](const auto& on) {
+      qr_in_place(on, matrices(5000, 256), matrices(256, 1), status);
+    });
   }
 }
 

@@ -15,10 +15,11 @@ std::size_t run_variant(const void* given, const Cuda* gpu, const Choose& choose
   std::size_t bytes = 0;
   choose(native(problem), current_card(problem.call->function()),
          [&](const auto& work, const Launch& launch) {
-           bytes = max(bytes, workspace_needed(launch));
+           bytes =
+               max(bytes, WorkspaceLayout{.blocks_bytes = launch.all_workspace_bytes()}.bytes());
            if (gpu == nullptr) return;
            enqueue(problem.call->function(), work, launch,
-                   checked_workspace(problem.call->function(), *gpu, launch, {}), gpu->stream);
+                   checked_workspace(problem.call->function(), *gpu, bytes, {}), gpu->stream);
          });
   return bytes;
 }

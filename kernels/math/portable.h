@@ -63,6 +63,15 @@ COVEY_HOST_DEVICE constexpr int ceil_power_of_two(int x) {
   return power;
 }
 
+/// Calls `visit(i)` for i from `begin` to N, unrolled, so that arrays stay in registers.
+template <int N, class Visit>
+COVEY_DEVICE void unrolled(int begin, Visit visit) {
+  COVEY_UNROLL
+  for (int i = 0; i < N; ++i) {
+    if (i >= begin) visit(i);
+  }
+}
+
 /// Rounded down.
 COVEY_DEVICE int log2_of(int positive) {
 #ifdef __CUDA_ARCH__

@@ -18,6 +18,7 @@ struct StackedReflector {
   T sigma;
   T excess;  ///< The first entry of H^H, plus 1.
   R beta;
+  R change;  ///< beta + Re(alpha), without the rounding error of that sum.
   R inverse_beta;
 
   /// `alpha` is the head's entry, and `tail2` is |tail|^2. A weak frame hardly changes R, except
@@ -29,9 +30,18 @@ struct StackedReflector {
     const R change = -add_abs2(tail2, imag(alpha)) * reciprocal(real(h.head));
     const R inverse = reciprocal(h.beta);
     const auto is_identity = real(h.sigma) == 0;
-    return {select(is_identity, T{}, h.head), h.sigma,
+    return {select(is_identity, T{}, h.head),
+            h.sigma,
             select(is_identity, T{R{2}}, from_parts<T>(change, -imag(alpha)) * inverse),
-            select(is_identity, h.beta, change - real(alpha)), select(is_identity, R{0}, inverse)};
+            select(is_identity, h.beta, change - real(alpha)),
+            select(is_identity, 2 * h.beta, change),
+            select(is_identity, R{0}, inverse)};
+  }
+
+  /// The same in real arithmetic.
+  COVEY_DEVICE static StackedReflector of_real(R alpha, R tail2) {
+    const auto h = StackedReflector<R>::of(alpha, tail2);
+    return {h.head, h.sigma, h.excess, h.beta, h.change, h.inverse_beta};
   }
 
   /// The multiple of w that H^H adds to the column, or H if not `adjoint`.
@@ -39,9 +49,9 @@ struct StackedReflector {
     return (adjoint ? sigma : conj(sigma)) * add_product(dot, conj(head), above);
   }
 
-  /// What H^H makes of `above`.
-  COVEY_DEVICE T new_above(T above, T dot) const {
-    return add_product(dot * inverse_beta, excess, above) - above;
+  /// H^H replaces `above` with this minus `above`.
+  COVEY_DEVICE T change_of(T above, T dot) const {
+    return add_product(dot * inverse_beta, excess, above);
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace covey::kernels::zen {
 
@@ -28,6 +29,15 @@ inline constexpr int power_max_chunks = 4;
 inline constexpr int qr_update_extra_rows = 4;
 /// In a shorter batch, the idle lanes of the last pack cost twins more than they gain.
 inline constexpr int min_packs_for_twins = 4;
+
+// Very tall matrices, and very many right-hand sides.
+
+/// A panel of rows that stays in the second-level cache.
+inline constexpr int streamed_panel_bytes = 128 << 10;
+/// From so many right-hand sides of one matrix, it pays to form Q and give each a lane.
+inline constexpr std::int64_t many_columns = 64;
+/// A matrix that the batch shares is factored again after so many, which lets threads take part.
+inline constexpr std::int64_t shared_columns = 2048;
 
 // Threads.
 

@@ -69,7 +69,7 @@ void require_even_split(const char* function, std::int64_t columns, std::int64_t
 }
 
 void require_readable(const char* function, const Argument& input, std::int64_t most_columns) {
-  require_within_limits(function, input, max_rows, most_columns);
+  require_within_limits(function, input, max_streamed_rows, most_columns);
   require_sound_memory(function, {&input, 1});
 }
 

@@ -1,6 +1,6 @@
 // Least squares and the Gram solve, through QR and never through A^H A.
 //
-// A is m x n, with m at most 4,096 and n at most 256, and there may be any number of right-hand
+// A is m x n, with m at most 2^20 and n at most 256, and there may be any number of right-hand
 // sides. A matrix's status is `ok`, `non_finite`, `overflow` or `rank_deficient`. Exactly dependent
 // columns always give the last, and a condition number below 0.002 / eps never does. That is with
 // the ridge included, and unit columns. For the minimum-norm solution, read rows for columns.

@@ -1,7 +1,8 @@
 // Householder QR of m x n matrices, tall or wide, with k = min(m, n) reflectors.
 //
 // The signs are LAPACK's: R's diagonal is real, and of either sign. A matrix's status is `ok`,
-// `non_finite` or `overflow`; any rank is `ok`. m is at most 4,096 and n at most 256.
+// `non_finite` or `overflow`; any rank is `ok`. m is at most 2^20, or 4,096 for a complete Q, and n
+// at most 256.
 #pragma once
 
 #include <cstdint>

@@ -35,11 +35,13 @@ constexpr std::array functions{
                              status_operand},
                 .options = {ridge},
                 .check = check,
+                .most_rows = max_streamed_rows,
                 .optional_axis = "k"},
     Description{.function = "gram_solve",
                 .operands = {{"a", "mn"}, {"b", "nk"}, ridges, {"x", "nk", write}, status_operand},
                 .options = {ridge},
                 .check = check,
+                .most_rows = max_streamed_rows,
                 .optional_axis = "k"},
 };
 

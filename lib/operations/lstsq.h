@@ -27,6 +27,8 @@ struct LstsqProblem {
   View<T> x;
   View<Real<T>> residual_norms;
   View<Status> status;
+  /// Set by a back end, for one part of a very tall matrix. `x` then gets the triangle of [A b].
+  bool stops_at_triangle = false;
 
   /// The matrix to factor. A wide one is factored as its transpose. That is the conjugate of the
   /// A^H that the minimum-norm solution needs, so b and x are conjugated in its place.
@@ -34,9 +36,13 @@ struct LstsqProblem {
     return form == LstsqForm::minimum_norm ? a.transposed() : a;
   }
   COVEY_HOST_DEVICE bool has_ridge() const { return ridges.rows > 0 || ridge_root > 0; }
+  /// Whether the whole batch has one matrix and one ridge, and so one factorisation.
+  COVEY_HOST_DEVICE bool is_shared() const {
+    return a.batch_stride == 0 && (ridges.rows == 0 || ridges.batch_stride == 0);
+  }
   /// Whether this is just the QR of [A b], for one column b.
   bool is_plain() const {
-    return form == LstsqForm::least_squares && !has_ridge() && b.columns == 1;
+    return form == LstsqForm::least_squares && !has_ridge() && b.columns == 1 && !stops_at_triangle;
   }
 };
 

@@ -15,10 +15,13 @@ using enum Access;
 /// k is the inner dimension of Q R.
 void check(CheckedCall& call) {
   const std::int64_t m = call.extent('m');
+  if (call.flag("complete") && m > max_rows)
+    call.refuse("a has ", m, " rows, but a complete Q may have at most ", max_rows,
+                "; ask for the reduced one");
   call.extent('k') = call.flag("complete") ? m : std::min(m, call.extent('n'));
 }
 
-void check_in_place(CheckedCall& call) {
+void check_raw(CheckedCall& call) {
   if (call.flag("positive_diagonal"))
     call.refuse("positive_diagonal is set, but LAPACK's raw format cannot hold it");
   check(call);
@@ -32,15 +35,24 @@ constexpr std::array functions{
         .function = "qr",
         .operands = {{"a", "mn"}, {"q", "mk", write}, {"r", "kn", write}, pivots, status_operand},
         .options = {{"complete", Type::flag}, positive_diagonal},
-        .check = check},
+        .check = check,
+        .most_rows = max_streamed_rows},
     Description{.function = "qr_r",
                 .operands = {{"a", "mn"}, {"r", "kn", write}, pivots, status_operand},
                 .options = {positive_diagonal},
-                .check = check},
+                .check = check,
+                .most_rows = max_streamed_rows},
     Description{.function = "qr_in_place",
                 .operands = {{"a", "mn", read_write}, {"tau", "k", write}, pivots, status_operand},
                 .options = {positive_diagonal},
-                .check = check_in_place},
+                .check = check_raw,
+                .most_rows = max_streamed_rows},
+    Description{
+        .function = "qr_raw",
+        .operands = {{"a", "mn"}, {"r", "mn", write}, {"tau", "k", write}, pivots, status_operand},
+        .options = {positive_diagonal},
+        .check = check_raw,
+        .most_rows = max_streamed_rows},
 };
 
 }  // namespace
@@ -52,15 +64,14 @@ std::span<const Description> QrProblem<T>::descriptions() {
 
 template <class T>
 QrProblem<T> QrProblem<T>::of(const CheckedCall& call) {
-  const bool in_place = call.has("tau");
   return {.call = &call,
           .a = call.view<const T>("a"),
           .q = call.view<T>("q"),
-          .r = call.view<T>(in_place ? "a" : "r"),
+          .r = call.view<T>(call.has("r") ? "r" : "a"),
           .tau = call.view<T>("tau"),
           .pivots = call.view<std::int32_t>("pivots"),
           .status = call.view<Status>("status"),
-          .in_place = in_place,
+          .keeps_reflectors = call.has("tau"),
           .positive_diagonal = call.flag("positive_diagonal")};
 }
 

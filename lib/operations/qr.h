@@ -22,9 +22,13 @@ struct QrProblem {
   View<T> tau{};
   View<std::int32_t> pivots{};
   View<Status> status;
-  /// `r` is `a`, and keeps the reflectors below its diagonal.
-  bool in_place = false;
+  /// `r` is as large as `a`, which it may be, and keeps the reflectors below its diagonal.
+  bool keeps_reflectors = false;
   bool positive_diagonal = false;
+
+  bool is_r_alone() const { return !keeps_reflectors && q.columns == 0; }
+  /// The rows that may be streamed, under the name that every such problem has for them.
+  View<const T> dense() const { return a; }
 };
 
 }  // namespace covey::detail

@@ -24,6 +24,13 @@ constexpr std::array functions{
                 .operands = {{"rows", "mn"}, {"r", "nn", read_write}, status_operand},
                 .options = {{"forget", Type::real}},
                 .check = check,
+                .most_rows = max_streamed_rows,
+                .optional_axis = "m"},
+    Description{.function = "qr_updated",
+                .operands = {{"rows", "mn"}, {"r", "nn"}, {"updated", "nn", write}, status_operand},
+                .options = {{"forget", Type::real}},
+                .check = check,
+                .most_rows = max_streamed_rows,
                 .optional_axis = "m"},
 };
 
@@ -38,12 +45,15 @@ template <class T>
 QrUpdateProblem<T> QrUpdateProblem<T>::of(const CheckedCall& call) {
   const long double root = std::sqrt(static_cast<long double>(call.real("forget").value_or(1)));
   const auto weight = static_cast<Real<T>>(root);
+  const bool in_place = !call.has("updated");
   return {.call = &call,
           .rows = call.view<const T>("rows"),
-          .r = call.view<T>("r"),
+          .old = call.view<const T>("r"),
+          .r = call.view<T>(in_place ? "r" : "updated"),
           .status = call.view<Status>("status"),
           .weight = weight,
-          .weight_error = static_cast<Real<T>>(root - weight)};
+          .weight_error = static_cast<Real<T>>(root - weight),
+          .in_place = in_place};
 }
 
 }  // namespace covey::detail

@@ -17,12 +17,16 @@ struct QrUpdateProblem {
 
   const CheckedCall* call;
   View<const T> rows;
+  View<const T> old;  ///< R before the update.
   View<T> r;
   View<Status> status;
   /// weight + weight_error is sqrt(forget). A rounded weight alone would make the same error in
   /// every frame, and those errors add up over the 1 / (1 - forget) frames that R remembers.
   Real<T> weight;
   Real<T> weight_error;
+  /// If not, all of `r` is written: zeros below the diagonal, and the old triangle if it is
+  /// flagged.
+  bool in_place;
 
   /// Whether R dies away in silence. Once subnormal, its entries would stop shrinking one by one,
   /// and leave a triangle of rounding errors that looks sound. So where a new diagonal entry is

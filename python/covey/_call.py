@@ -10,7 +10,7 @@ from covey._dask import call_lazily
 from covey._foreign import call_on_loan, is_foreign
 from covey._narrowing import flag_narrowing_overflow
 from covey._signature import Signature, operands_of, signature_of
-from covey._sites import Backend, Kernel, Site, check_site_options, site_for
+from covey._sites import Backend, Kernel, check_site_options, site_for
 from covey._status import raise_if_flagged
 
 type Arrays = dict[str, Array]
@@ -68,8 +68,6 @@ class Call:
                 if spec.operand.is_written:
                     # It comes from `empty`, so reshaping it cannot make a copy.
                     array = outputs[name] = site.empty(shape, spec.dtype)
-                    if spec.operand.is_read:
-                        array[...] = inputs[name] = self.initial_value(site, inputs[name])
                 else:
                     array = site.spread(inputs[name], shape, spec.dtype)
                 exported[name] = site.export(array.reshape(count, *spec.rows_and_columns))
@@ -84,10 +82,6 @@ class Call:
                     self.public_name or self.function, outputs["status"], origin, inputs
                 )
             return {name: array if array.ndim else array[()] for name, array in outputs.items()}
-
-    def initial_value(self, site: Site, given: Array) -> Array:
-        """What an operand that is overwritten starts as. The caller's array is never modified."""
-        return given
 
     def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:
         results = [array for name, array in outputs.items() if name not in ("status", *self.wanted)]

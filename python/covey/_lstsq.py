@@ -37,7 +37,7 @@ def lstsq(
     there is no ridge, x is the solution of least norm. `ridge` is one number, or an array with
     batch axes alone, which is rounded to the precision and range of the results.
 
-    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
     out = _solve(Call("lstsq", {}, check, backend, kernel, threads), a, b, ridge)
     return LstsqResult(out["x"], out["residual_norms"])._with_status(out)

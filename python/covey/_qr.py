@@ -118,15 +118,16 @@ def qr(
         Also return the order P (..., n) of the columns, for which `a[:, P] = Q @ R` and the
         magnitudes on R's diagonal fall.
 
-    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    m is at most 2**20, or 4,096 for a complete Q, and n at most 256. `help(covey)` explains the
+    other arguments.
     """
     require_choice("mode", mode, ("reduced", "complete", "r", "raw"))
-    function = {"r": "qr_r", "raw": "qr_in_place"}.get(mode, "qr")
+    function = {"r": "qr_r", "raw": "qr_raw"}.get(mode, "qr")
     options = {"positive_diagonal": positive_diagonal, "complete": mode == "complete" or None}
     wanted = ("pivots",) if pivoting else ()
     out = Call(function, options, check, backend, kernel, threads, wanted, public_name="qr")(a=a)
     if mode == "raw":
-        arrays = {"h": out["a"].swapaxes(-1, -2), "tau": out["tau"]}
+        arrays = {"h": out["r"].swapaxes(-1, -2), "tau": out["tau"]}
     else:
         arrays = {name.upper(): out[name] for name in "qr" if name in out}
     if pivoting:

@@ -6,17 +6,16 @@ from covey._arguments import Array
 from covey._call import Arrays, Call
 from covey._narrowing import clear_faded_rows, flag_narrowing_overflow
 from covey._screening import screens_arguments
-from covey._sites import Backend, Kernel, Site
+from covey._sites import Backend, Kernel
 
 
 class _Update(Call):
-    def initial_value(self, site: Site, given: Array) -> Array:
-        return site.xp.triu(given)
-
     def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:
         if 0 < self.options["forget"] < 1:
-            clear_faded_rows(outputs["r"])
-        flag_narrowing_overflow(outputs["status"], outputs["r"], instead=inputs["r"])
+            clear_faded_rows(outputs["updated"])
+        order = np.arange(inputs["r"].shape[-1], like=inputs["r"])
+        old = np.where(order[:, None] <= order, inputs["r"], 0)
+        flag_narrowing_overflow(outputs["status"], outputs["updated"], instead=old)
 
 
 def _refuse_ambiguous_rows(r: tuple[int, ...], rows: tuple[int, ...]) -> None:
@@ -54,9 +53,10 @@ def qr_update(
     The new diagonal is real and not negative. With `check=False` a flagged matrix keeps its old
     triangle, so that one bad frame does not end a stream. `forget=0` drops `r`, even if it is NaN.
 
-    m is at most 4,096 and n at most 256. `help(covey)` explains the other arguments.
+    m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
     _refuse_ambiguous_rows(tuple(np.shape(r)), tuple(np.shape(rows)))
-    return _Update("qr_update", {"forget": forget}, check, backend, kernel, threads)(
-        r=r, rows=rows
-    )["r"]
+    call = _Update(
+        "qr_updated", {"forget": forget}, check, backend, kernel, threads, (), "qr_update"
+    )
+    return call(r=r, rows=rows)["updated"]

@@ -149,6 +149,50 @@ TEST_EVERY_SCALAR("real time: small matrices need no workspace, and that of larg
   CHECK(bytes(1'000'000, 4096, 256) == bytes(1000, 4096, 256));
 }
 
+TEST_EVERY_SCALAR(
+    "real time: a very tall matrix's workspace stops growing, and serves fewer matrices") {
+  const auto bytes = [](std::int64_t count, int m, int n) {
+    return workspace_bytes(Cuda{.kernel = target().kernel}, [&](const auto& on) {
+      const auto matrices = [&](int rows, int columns) {
+        return row_major<T>(nullptr, count, rows, columns);
+      };
+      const auto status = scalars<Status>(nullptr, count);
+      qr(on, matrices(m, n), matrices(m, n), matrices(n, n), status);
+      qr_r(on, matrices(m, n), matrices(n, n), status);
+      qr_update(on, matrices(m, n), matrices(n, n), status);
+      lstsq(on, matrices(m, n), matrices(m, 1), matrices(n, 1), vectors<Real<T>>(nullptr, count, 1),
+            status);
+    });
+  };
+  for (const int n : {4, 60, 200}) {
+    CAPTURE(n);
+    // The panels of a stream are evened out, and so differ a little with its length.
+    CHECK(bytes(64, 1 << 20, n) <= bytes(64, 1 << 19, n) * 2);
+    CHECK(bytes(1 << 20, 1 << 20, n) == bytes(1 << 15, 1 << 20, n));
+    for (const int count : {2, 3, 100, 5000})
+      CHECK(bytes(count - 1, 70'000, n) <= bytes(count, 70'000, n));
+  }
+  CHECK(bytes(1000, 1 << 20, 8) < std::size_t{32} << 20);
+}
+
+TEST_CASE("real time: the workspace of a batch that shares its factors serves one that does not") {
+  const auto check = [](int m, int n, int k, int batch_stride, int most) {
+    std::size_t of_smaller = 0;
+    for (int count = 1; count <= most; ++count) {
+      const std::size_t bytes =
+          workspace_bytes(Cuda{.kernel = target().kernel}, [&](const auto& on) {
+            lstsq(on, strided<float>(nullptr, count, m, n, batch_stride, n, 1),
+                  row_major<float>(nullptr, count, m, k), row_major<float>(nullptr, count, n, k),
+                  vectors<float>(nullptr, count, k), scalars<Status>(nullptr, count));
+          });
+      REQUIRE(bytes >= of_smaller);
+      of_smaller = bytes;
+    }
+  };
+  check(400, 200, 1, 0, 1100);
+  check(8192, 8, 256, 8192 * 8, 200);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -83,6 +83,29 @@ TEST_EVERY_SCALAR("tour: least squares") {
   CHECK(solved(target(), wide, noise<T>(2, 3, 1)).status(1) == Status::non_finite);
 }
 
+TEST_EVERY_SCALAR("tour: streams of rows and columns") {
+  for (const Extents shape :
+       {Extents{700, 4}, {600, 7}, {600, 15}, {300, 30}, {700, 40}, {4200, 3}}) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(2, shape.rows, shape.columns);
+    const auto r = factor(reference, a, Form::r_only, Layout::row_major, {true}).r;
+    CHECK(difference(factor(target(), a, Form::r_only, Layout::row_major, {true}).r, r) < qr_limit);
+    CHECK(difference(updated(target(), r, a, 0).x, r) < qr_limit);
+    for (const int k : {1, 3})
+      check_against_reference(a, product(a, noise<T>(2, shape.columns, k)), {.ridge = 1});
+  }
+  for (const Extents shape :
+       {Extents{3, 40}, {7, 40}, {15, 40}, {30, 70}, {8, 4}, {40, 30}, {4200, 3}}) {
+    CAPTURE(shape);
+    const auto a = noise<T>(2, shape.rows, shape.columns);
+    check_factors(a, factor(target(), a));
+    check_pivoted_factors(a, factor(target(), a, Form::reduced, Layout::row_major, {true, true}));
+  }
+  const auto a = well_conditioned<T>(1, 45, 3);
+  for (const int k : {300, 1100}) check_against_reference(a, noise<T>(1, 45, k));
+  check_against_reference(a, noise<T>(1, 3, 300), {.gram = true});
+}
+
 TEST_EVERY_SCALAR("tour: updates") {
   for (const Extents shape :
        {Extents{1, 3}, {2, 8}, {3, 13}, {4, 30}, {9, 7}, {16, 16}, {20, 35}}) {

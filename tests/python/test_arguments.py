@@ -13,7 +13,7 @@ VAST = np.broadcast_to(np.int8(1), (10**6, 10**6))
     ("a", "options", "error", "message"),
     [
         (np.ones(3), {}, np.linalg.LinAlgError, "at least two axes"),
-        (VAST, {}, ValueError, r"1000000 rows .* limits are (4096|256) rows"),
+        (VAST, {}, ValueError, r"1000000 rows .* limits are (1048576|4096|256) rows"),
         (EYE.astype(np.float16), {}, TypeError, "a has dtype float16"),
         (EYE.astype(np.longdouble), {}, TypeError, "a has dtype"),
         (EYE.astype(str), {}, TypeError, "a has dtype"),

@@ -126,9 +126,9 @@ BAD_FILES = [
     (
         "a.npy",
         saved(np.save, np.ones((3, 3, 300))),
-        "the limit is 4096 x 256; or is --batch-axis last",
+        "the limit is 1048576 x 256; or is --batch-axis last",
     ),
-    ("a.npz", saved(vast_npz), "the limit is 4096 x 256"),
+    ("a.npz", saved(vast_npz), "the limit is 1048576 x 256"),
 ]
 
 

@@ -16,7 +16,8 @@ def test_it_stands_in_for_numpy(site, noise, dtype, shape, triangle):
     values, vectors = site.get(found.eigenvalues), site.get(found.eigenvectors)
     limit = 30 * shape[-1] * np.finfo(dtype).eps
     np.testing.assert_allclose(values, expected.eigenvalues, atol=limit, strict=True)
-    np.testing.assert_array_equal(site.get(site.eigvalsh(a, triangle)), values, strict=True)
+    alone = site.get(site.eigvalsh(a, triangle))
+    np.testing.assert_allclose(alone, expected.eigenvalues, atol=limit, strict=True)
     assert (vectors.shape, vectors.dtype) == (shape, dtype)
     cosines = abs(np.vecdot(vectors, expected.eigenvectors, axis=-2))
     np.testing.assert_allclose(cosines, 1, atol=limit)

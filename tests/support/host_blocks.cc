@@ -1,39 +1,13 @@
 #include "tests/support/host_blocks.h"
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
-#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace covey::testing {
 namespace {
-
-/// Memory that starts as NaN, with a guard behind it.
-class Scratch {
- public:
-  explicit Scratch(std::size_t bytes) : bytes_(bytes), memory_(bytes + guard_bytes, garbage) {}
-
-  std::byte* data() { return memory_.data(); }
-
-  void check_and_spoil() {
-    if (std::count(data() + bytes_, data() + memory_.size(), garbage) != guard_bytes) {
-      throw std::logic_error("a kernel wrote past the memory that it asked for");
-    }
-    std::ranges::fill(memory_, garbage);
-  }
-
- private:
-  static constexpr std::byte garbage{0xff};
-  static constexpr int guard_bytes = 4096;
-
-  std::size_t bytes_;
-  std::vector<std::byte> memory_;
-};
 
 std::string_view from_environment(const char* name) noexcept {
   const char* const text = std::getenv(name);
@@ -66,10 +40,11 @@ void run_blocks(const kernels::Launch& launch,
   Scratch shared(launch.shared_bytes);
   Scratch workspace(launch.workspace_bytes);
   BlockState block(launch.threads);
-  for (std::int64_t number = 0; number < launch.blocks; ++number) {
+  for (std::int64_t number = 0; number < launch.blocks * launch.parts; ++number) {
     run_threads(launch.threads, [&](int rank) {
       ThreadState state{&block, rank};
-      work(state, {number, launch.blocks, shared.data(), workspace.data()});
+      work(state, {number % launch.blocks, launch.blocks, shared.data(), workspace.data(),
+                   static_cast<int>(number / launch.blocks)});
     });
     shared.check_and_spoil();
     workspace.check_and_spoil();

@@ -109,6 +109,11 @@ class HostWarp : public HostThread {
                : as<V>(exchange(value)[thread_rank() / width * width + (from & (width - 1))]);
   }
 
+  template <class V>
+  V swap(V value, int distance) const {
+    return as<V>(exchange(value)[thread_rank() ^ distance]);
+  }
+
  private:
   template <class V>
   const WarpState::Registers& exchange(V value) const {

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include COVEY_PLAN_HEADER
+#include "kernels/runtime/cuda/launcher.h"
 #include "tests/support/host_blocks.h"
 #include "tests/support/host_group.h"
 
@@ -24,7 +25,9 @@ constexpr int most_block_tier_threads = 3 * warp_size;
 
 template <class Problem>
 void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Problem& problem) {
-  plan(kernels::native(problem), card, allowed, [&]<class Work>(const Work& work, Launch launch) {
+  const auto native = kernels::native(problem);
+  Scratch kept(workspace_layout(native, card, allowed).kept_bytes);
+  plan_call(native, card, allowed, kept.data(), [&]<class Work>(const Work& work, Launch launch) {
     if (launch.threads > kernels::max_threads || launch.shared_bytes > card.shared_bytes) {
       throw std::logic_error("the plan asks for more than the card has");
     }
@@ -39,13 +42,14 @@ void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Proble
       work(std::conditional_t<Work::one_warp, HostWarp, HostBlock>(state), context);
     });
   });
+  kept.check_and_spoil();
 }
 
 template <class Problem>
 Launch planned_launch(const kernels::Card& card, Kernel allowed, const Problem& problem) {
   Launch planned{};
-  plan(kernels::native(problem), card, allowed,
-       [&](const auto& /*kernel*/, const Launch& launch) { planned = launch; });
+  plan_call(kernels::native(problem), card, allowed, nullptr,
+            [&](const auto& /*kernel*/, const Launch& launch) { planned = launch; });
   return planned;
 }
 

@@ -57,10 +57,7 @@ Solved<T> solved(const Target& on, const Batch<T>& a, const Batch<T>& b,
 
 /// For a well-conditioned problem. The reference works in a wider type, so it is all but exact.
 template <class T>
-void check_against_reference(const Batch<T>& a, const Batch<T>& b,
-                             const std::type_identity_t<Posed<T>>& posed = {}) {
-  const Solved<T> found = solved(target(), a, b, posed);
-  const Solved<T> exact = solved(reference, a, b, posed);
+void check_solved(const Solved<T>& found, const Solved<T>& exact, const Batch<T>& b) {
   CHECK(found.status.all_are(Status::ok));
   CHECK(difference(found.x, exact.x) < qr_limit);
   CHECK(found.residual_norms.all([&](auto m, auto j, auto) {
@@ -69,6 +66,12 @@ void check_against_reference(const Batch<T>& a, const Batch<T>& b,
     return std::abs(found.residual_norms(m, j) - exact.residual_norms(m, j)) <=
            qr_limit * eps<T> * size;
   }));
+}
+
+template <class T>
+void check_against_reference(const Batch<T>& a, const Batch<T>& b,
+                             const std::type_identity_t<Posed<T>>& posed = {}) {
+  check_solved(solved(target(), a, b, posed), solved(reference, a, b, posed), b);
 }
 
 template <class T>

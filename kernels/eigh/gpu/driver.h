@@ -95,7 +95,7 @@ COVEY_DEVICE Tile<T> solve_hermitian(Subgroup<G> group, Reduction& reduction,
   const auto vector_count = static_cast<int>(problem.eigenvectors.columns);
   Verdict<> verdict;
   Pencil pencil(group, of_b);
-  if (problem.is_generalized()) {
+  if (problem.is_generalized()) [[unlikely]] {
     verdict = pencil.reduce(a, problem.loading);
     group.sync();  // The reduced matrix is whole before other threads read it.
   }

@@ -27,6 +27,22 @@ struct PencilRow {
   std::int16_t source;    ///< The row that has been sorted to this place.
 };
 
+/// What loading adds to B's diagonal. It is held as a number and an exponent, since it may be
+/// beyond the type's range.
+template <class R>
+struct DiagonalLoad {
+  R number;
+  int unit;
+
+  /// The exponent by which to divide the row and column of this diagonal entry.
+  COVEY_DEVICE int row_exponent(R diagonal) const {
+    const int own = exponent<R>(magnitude(diagonal));
+    const int loaded = number == 0 ? own : max(own, exponent<R>(magnitude(number)) + unit);
+    return min(loaded / 2, Format<R>::bias - 1);
+  }
+  COVEY_DEVICE R times_power_of_two(int e) const { return std::ldexp(number, unit + e); }
+};
+
 /// For a standard problem, B has no rows.
 template <class T>
 struct PencilScratch {
@@ -51,8 +67,7 @@ class Pencil {
   /// The caller has a barrier before, and needs one after.
   COVEY_DEVICE Verdict<> reduce(Tile<T> a, R loading) {
     Verdict<> verdict;
-    verdict.flag(!all_finite(a), Status::non_finite);
-    equilibrate(a, loading);
+    verdict.flag(!is_finite<R>(equilibrate(a, loading)), Status::non_finite);
     sort_if_graded(a);
     cholesky(group_, n_, l_, inverse_diagonal_);
     verdict.flag(!is_definite(), Status::not_positive_definite);
@@ -101,52 +116,50 @@ class Pencil {
   template <class Visit>
   COVEY_DEVICE void along_own_row(Visit visit) const {
     for_own([&](int i) {
+      COVEY_UNROLL_BY(4)
       for (int j = 0; j < n_; ++j) visit(i, j);
     });
   }
 
   COVEY_DEVICE static int exponent_of(T x) { return exponent<R>(magnitude(x)); }
 
-  COVEY_DEVICE bool all_finite(Tile<T> a) const {
-    Magnitude peak = 0;
-    along_own_row([&](int i, int j) {
-      peak = max(peak, max(magnitude(hermitian_entry(a(i, j), i, j)),
-                           magnitude(hermitian_entry(l_(i, j), i, j))));
-    });
-    return is_finite<R>(group_.reduce(peak, Max{}));
-  }
-
-  COVEY_DEVICE void equilibrate(Tile<T> a, R loading) {
+  /// Returns the largest magnitude in both matrices.
+  COVEY_DEVICE Magnitude equilibrate(Tile<T> a, R loading) {
     R diagonal = 0;
     for_own([&](int i) { diagonal = real(l_(i, i)); });
-    // The load is held as a number and an exponent, since it may be beyond the type's range.
     const int unit = group_.reduce(exponent_of(diagonal), Max{}) + 1;
-    const R load =
-        loading * (group_.reduce(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_));
-    const int own =
-        (load == 0 ? exponent_of(diagonal) : max(exponent_of(diagonal), exponent_of(load) + unit)) /
-        2;
-    for_own([&](int i) {
-      rows_[i].exponent = static_cast<std::int16_t>(min(own, Format<R>::bias - 1));
-    });
+    const DiagonalLoad<R> load{
+        loading * (group_.reduce(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_)), unit};
+    for_own(
+        [&](int i) { rows_[i].exponent = static_cast<std::int16_t>(load.row_exponent(diagonal)); });
     group_.sync();  // The exponents are written before other threads scale by them.
 
     const auto shift = [&](int i, int j) { return -rows_[i].exponent - rows_[j].exponent; };
     int largest = -4 * Format<R>::bias;
+    Magnitude peak = 0;
+    for_own([&](int i) {
+      a(i, i) = a.diagonal(i);
+      l_(i, i) = l_.diagonal(i);
+    });
     along_own_row([&](int i, int j) {
-      a(i, j) = hermitian_entry(a(i, j), i, j);
+      peak = max(peak, max(magnitude(a(i, j)), magnitude(l_(i, j))));
       largest = max(largest, exponent_of(a(i, j)) + shift(i, j));
     });
     exponent_of_values_ = group_.reduce(largest, Max{}) - pencil_exponent<R>;
     along_own_row([&](int i, int j) {
-      a(i, j) = times_power_of_two(a(i, j), shift(i, j) - exponent_of_values_);
-      l_(i, j) = times_power_of_two(l_(i, j), shift(i, j));
+      const int own = shift(i, j);
+      const T of_a = i < j ? conj(a(i, j)) : a(i, j);
+      const T of_b = l_(i, j);
+      a(i, j) = times_power_of_two(of_a, own - exponent_of_values_);
+      l_(i, j) = times_power_of_two(of_b, own);
     });
-    for_own([&](int i) { l_(i, i) = real(l_(i, i)) + std::ldexp(load, unit + shift(i, i)); });
+    for_own([&](int i) { l_(i, i) = real(l_(i, i)) + load.times_power_of_two(shift(i, i)); });
+    return group_.reduce(peak, Max{});
   }
 
+  /// A lone warp's lanes read only their own diagonal entries. For several warps, the last
+  /// reduction of `equilibrate` has published those.
   COVEY_DEVICE void sort_if_graded(Tile<T> a) {
-    group_.sync();  // The diagonals are written before every warp reads them.
     const auto key = [&](int i) { return a.diagonal(i) * quick_reciprocal(l_.diagonal(i)); };
     is_sorted_ = has_wide_diagonal(group_, n_, key);
     if (group_.warp().all(!is_sorted_)) return;
@@ -171,6 +184,13 @@ class Pencil {
 
   /// Thread j sums column j of L^-1, which it keeps in row j of the tile, above the diagonal.
   COVEY_DEVICE bool is_definite() const {
+    // With a unit diagonal, no eigenvalue is below the determinant over e. That clears most B.
+    R factor = 1;
+    for_own([&](int j) { factor = abs2(inverse_diagonal_[j]) * real(l_(j, j)); });
+    const bool is_clear =
+        is_safely_definite(3 * static_cast<R>(n_) * group_.reduce(factor, Times{}));
+    if (group_.warp().all(is_clear)) return true;
+
     R term = 0;
     for_own([&](int j) {
       for (int i = j + 1; i < n_; ++i) l_(j, i) = l_(i, j) * -inverse_diagonal_[j];
@@ -179,7 +199,7 @@ class Pencil {
       for (int i = j + 1; i < n_; ++i) norm2 = add_abs2(norm2, l_(j, i));
       term = norm2 * real(l_(j, j));
     });
-    return is_safely_definite(group_.reduce(term, Plus{}));
+    return is_safely_definite(group_.reduce(term, Plus{})) || is_clear;
   }
 
   Subgroup<G> group_;

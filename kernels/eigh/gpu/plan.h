@@ -7,8 +7,10 @@
 #include "covey/executor.h"
 #include "kernels/eigh/gpu/block_kernel.h"
 #include "kernels/eigh/gpu/register_kernel.h"
+#include "kernels/eigh/gpu/thread_kernel.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/tuning/hopper/eigh.h"
+#include "kernels/tuning/hopper/thread_eigh.h"
 #include "lib/operations/eigh.h"
 
 namespace covey::kernels {
@@ -28,10 +30,13 @@ void plan_block_eigh(const detail::EighProblem<T>& problem, const Card& card, co
 
 template <class T, class Go>
 void plan(const detail::EighProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
-  if (allowed == Kernel::block ||
-      !try_register_tier<RegisterEigh, hopper::eigh<T>>(problem, card, go)) {
-    plan_block_eigh(problem, card, go);
-  }
+  if (allowed != Kernel::block &&
+      (try_register_tier<ThreadEigh, hopper::thread_eigh<T>>(problem, card, go) ||
+       try_register_tier<ThreadGeneralizedEigh, hopper::thread_generalized_eigh<T>>(problem, card,
+                                                                                    go) ||
+       try_register_tier<RegisterEigh, hopper::eigh<T>>(problem, card, go)))
+    return;
+  plan_block_eigh(problem, card, go);
 }
 
 }  // namespace covey::kernels

@@ -94,10 +94,9 @@ struct RegisterLstsq {
 
   template <Group G>
   COVEY_DEVICE static Summary scale(G group, typename Frag::Column& x) {
-    const Magnitude peak = scale_column<Frag>(group, x);
-    R norm2 = 0;
-    Frag::for_each_row(0, [&](int r) { norm2 = add_abs2(norm2, x.row[r]); });
-    return {peak, team_sum(group, Class::row_lanes, norm2), 0};
+    const Magnitude peak = group.warp().reduce(Class::row_lanes, partial_peak<Frag>(x), Max{});
+    scale_rows<Frag>(x, column_scaling<R>(peak).factor());
+    return {peak, team_sum(group, Class::row_lanes, partial_norm2<Frag>(x)), 0};
   }
 
   template <Group W>

@@ -3,19 +3,20 @@
 //   least squares    x = R^-1 (Q^H [0; b])
 //   minimum norm     x = Q [R^-H b; 0], from the QR of the transpose
 //   Gram solve       x = R^-1 R^-H b
+//
+// The right-hand sides are taken a few at a time, so their number costs no memory. Where they need
+// the reflectors of more than one panel of rows, A is factored again for each few.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 
 #include "covey/status.h"
-#include "kernels/lstsq/gpu/right_hand_side.h"
+#include "kernels/lstsq/gpu/right_hand_sides.h"
 #include "kernels/primitives/gpu/condition_in_memory.h"
 #include "kernels/primitives/gpu/evidence.h"
 #include "kernels/primitives/gpu/stacked_factors.h"
-#include "kernels/runtime/cuda/subgroup.h"
 #include "kernels/runtime/cuda/transfer.h"
 #include "lib/operations/lstsq.h"
 
@@ -30,102 +31,132 @@ struct LstsqDriver {
 
   static std::int64_t right_hand_sides(const Problem& problem) { return problem.b.columns; }
 
-  /// A panel of right-hand sides, with a team for each.
-  struct Panel {
-    Panel(const Problem& problem, int lanes, int panel_columns) : columns(panel_columns) {
-      const auto length = static_cast<int>(problem.a.rows + problem.a.columns);
-      width = std::clamp(static_cast<int>(std::bit_floor<unsigned>(lanes / columns)), 1, warp_size);
-      leading = leading_dimension<T>(length, width);
-      entries = leading_dimension<T>(leading * columns, width);
-    }
-
-    int columns;
-    int width;
-    int leading;
-    int entries;
-  };
-
-  const Problem& problem;
-  const Panel& panel;
-  StackedFactors<T> f;
-  T* memory;
-  std::int64_t matrix;
-  bool in_batch;
-  R ridge_root = problem.ridges.rows > 0 ? std::sqrt(problem.ridges(matrix)) : problem.ridge_root;
-
-  template <Space Where, Group G>
-  COVEY_DEVICE void start(Subgroup<G> group, std::int64_t first = 0) const {
-    const int offset = problem.form == Form::least_squares ? f.tails.columns : 0;
-    start_fetch<Where>(group, part_of(problem.b, first), Tiles<T>{memory + offset, panel.leading});
+  /// The rank test borrows one right-hand side's room.
+  static StackedShape shape(const Problem& problem, int most) {
+    return {static_cast<int>(problem.dense().columns),
+            static_cast<int>(std::clamp<std::int64_t>(problem.b.columns, 1, most)),
+            problem.form != Form::gram};
   }
 
-  COVEY_DEVICE DiagonalTop<T> top() const { return {ridge_root}; }
+  static bool streams(const Problem& problem) { return problem.form != Form::minimum_norm; }
 
-  template <Space Where, Group G>
-  COVEY_DEVICE void finish(Subgroup<G> group, Magnitude largest) const {
-    Evidence<R> evidence{.largest_input = max(largest, magnitude(ridge_root))};
-    for (std::int64_t first = 0; first < problem.b.columns; first += panel.columns) {
-      if (first > 0) {
-        group.sync();  // The last panel has been stored before this one overwrites it.
-        start<Where>(group, first);
-        group.await_fetches();
-        group.sync();  // The panel has arrived before teams read their columns.
+  template <class Work>
+  COVEY_DEVICE static void solve(const Problem& problem, const Work& work) {
+    const auto group = work.group;
+    const StackedFactors<T>& f = work.f;
+    const std::int64_t matrix = work.stage.matrix();
+    const R ridge_root = ridge_root_of(problem, matrix);
+    Evidence<R> evidence{.largest_input = magnitude(ridge_root)};
+
+    COVEY_UNROLL_BY(1)
+    for (std::int64_t first = 0; first == 0 || first < problem.b.columns;
+         first += work.shape.right_hand_sides) {
+      const View<const T> b = columns_of(problem.b, first, work.shape.right_hand_sides);
+      const auto count = static_cast<int>(b.columns);
+      fold_rows(problem, work, b, count, ridge_root, first == 0);
+      if (problem.stops_at_triangle) {
+        store_triangle(problem, work, first, count, evidence);
+      } else {
+        RightHandSides<T, Work>{problem, work, first, count, ridge_root, evidence}.solve();
+        group.sync();  // The solutions are whole before other threads read them.
+        store_solutions(problem, work, columns_of(problem.x, first, count));
       }
-      const View<T> x = part_of(problem.x, first);
-      for_each_team(group, panel.width, static_cast<int>(x.columns), [&](int j, Team team) {
-        const R residual =
-            solve(RightHandSide(group, team, f, memory + j * panel.leading), evidence);
-        if (in_batch && team.owns(0) && problem.form != Form::gram)
-          problem.residual_norms(matrix, first + j) = residual;
-      });
-      group.sync();  // The solutions are whole before other threads read them.
-      const int offset = problem.form == Form::minimum_norm ? f.tails.columns : 0;
-      if (in_batch) store(group, Tiles<T>{memory + offset, panel.leading}, x);
+      group.sync();  // The results are stored before their room is reused, or NaN overwrites them.
     }
 
-    group.sync();  // The solutions are stored before the panel is reused, or NaN overwrites them.
-    evidence.deficient = is_rank_deficient(group, f, f.tails.columns, memory);
+    for (int j = group.thread_rank(); j < f.n; j += group.size())
+      evidence.largest_input = max(evidence.largest_input, f.peaks[j]);
+    evidence.deficient =
+        !problem.stops_at_triangle && is_rank_deficient(group, f, f.n, f.column(f.n));
     const Status status = evidence.status(group, group.size());
-    if (!in_batch) return;
-    if (group.thread_rank() == 0) problem.status(matrix) = status;
-    if (status == Status::ok) return;
+    if (!work.stage.in_batch()) return;
+    if (group.thread_rank() == 0) problem.status(matrix, work.part) = status;
+    if (status == Status::ok || problem.stops_at_triangle) return;
     fill(group, problem.x.slice(matrix, 1), not_a_number<T>());
     fill(group, problem.residual_norms.slice(matrix, 1), not_a_number<R>());
   }
 
-  /// Returns the norm of the residual.
-  template <Group G>
-  COVEY_DEVICE R solve(RightHandSide<G, T> b, Evidence<R>& evidence) const {
-    const bool wide = problem.form == Form::minimum_norm;
-    const bool tall = problem.form == Form::least_squares;
-    evidence.largest_input =
-        max(evidence.largest_input, b.scale(tall ? b.bottom() : b.top(), wide));
-    if (tall) {
-      b.apply_q_adjoint();
-    } else {
-      b.template solve_r<true>();
-    }
-    if (problem.form == Form::gram) b.regain_headroom();
-    if (wide) {
-      b.clear(b.bottom());
-    } else {
-      b.template solve_r<false>();
-    }
-    // With a ridge, the bottom holds the whole stack's residual. Applying Q again leaves Ax - b.
-    if (wide || (tall && problem.has_ridge())) b.apply_q(wide);
-
-    const R residual =
-        problem.form == Form::gram ? 0 : b.norm(wide ? b.top() : b.bottom(), wide ? ridge_root : 1);
-    evidence.largest_output =
-        max(evidence.largest_output,
-            max(magnitude(residual), b.unscale(wide ? b.bottom() : b.top(), wide)));
-    return residual;
+  template <class Work>
+  COVEY_DEVICE static void store_solutions(const Problem& problem, const Work& work,
+                                           const View<T>& x) {
+    const StackedFactors<T>& f = work.f;
+    const bool is_wide = problem.form == Form::minimum_norm;
+    work.store(is_wide ? f.dense.column(f.n) : f.column(f.n),
+               is_wide ? f.dense.leading : f.beside_leading(), x);
   }
 
-  /// This matrix's panel of columns from `first` on.
-  template <class U>
-  COVEY_DEVICE View<U> part_of(const View<U>& view, std::int64_t first) const {
-    return columns_of(view.slice(matrix, 1), first, panel.columns);
+  /// Stores the top at the caller's scale. A column of subnormal numbers would lose digits there,
+  /// and is flagged as out of range too.
+  template <class Work>
+  COVEY_DEVICE static void store_triangle(const Problem& problem, const Work& work,
+                                          std::int64_t first, int count, Evidence<R>& evidence) {
+    const StackedFactors<T>& f = work.f;
+    if (!work.stage.in_batch()) return;
+    const View<T> to = part_at(problem.x, work.part).slice(work.stage.matrix(), 1);
+    COVEY_UNROLL_BY(1)
+    for (int j = (first == 0 ? 0 : f.n) + work.group.thread_rank(); j < f.n + count;
+         j += work.group.size()) {
+      const bool is_subnormal = f.peaks[j] < magnitude(Format<R>::least_normal);
+      COVEY_UNROLL_BY(1)
+      for (int i = 0; i < to.rows; ++i) {
+        const T held = i <= j ? f.column(j)[i] : T{0};
+        const T entry =
+            is_subnormal && !is_zero(held) ? not_a_number<T>() : held * f.scaling(j).inverse();
+        evidence.largest_output = max(evidence.largest_output, magnitude(entry));
+        to(0, i, first + j) = entry;
+      }
+    }
+  }
+
+  /// Sets the top to sqrt(ridge) I and zeros, from column `first` on.
+  template <Group G>
+  COVEY_DEVICE static void start_top(G group, const StackedFactors<T>& f, int first, int count,
+                                     R ridge_root) {
+    f.clear(group, first);
+    group.sync();  // The top is cleared before other threads write the ridge or b to it.
+    for (int j = first + group.thread_rank(); j < f.n + count; j += group.size()) {
+      f.peaks[j] = j < f.n ? magnitude(ridge_root) : 0;
+      if (j < f.n) f(j, j) = ridge_root;
+    }
+  }
+
+  /// Leaves R in the top, and beside it Q^H b for least squares, or else b.
+  template <class Work>
+  COVEY_DEVICE static void fold_rows(const Problem& problem, const Work& work,
+                                     const View<const T>& b, int count, R ridge_root,
+                                     bool is_first) {
+    const auto group = work.group;
+    const StackedFactors<T>& f = work.f;
+    const bool is_tall = problem.form == Form::least_squares;
+    const bool factors = is_first || (is_tall && work.shape.panels > 1);
+    const int riders = work.shape.riders;
+    const int panels = factors ? work.shape.panels : 1;
+    const bool folds_apart = is_tall && riders == 0;
+    const int folded = is_tall ? f.n + count : f.n;
+
+    start_top(group, f, factors ? 0 : f.n, count, ridge_root);
+    if (!is_tall) work.start_fetch(b, f.column(f.n), f.beside_leading());
+    const auto start = [&](int panel) {
+      if (factors) work.start_panel(problem.dense(), panel);
+      if (is_tall) work.start_panel(b, panel, f.n);
+    };
+    TopState state = TopState::diagonal;
+    COVEY_UNROLL_BY(1)
+    for (int panel = 0; panel < panels; ++panel, state = TopState::scaled) {
+      if (panel == 0 || !work.shape.runs_ahead) start(panel);
+      group.await_fetches();
+      group.sync();  // The panel has arrived, and the top is ready, before they are folded.
+      const auto rows = static_cast<int>(work.shape.panel_of(problem.dense(), panel).rows);
+      const bool has_next = work.shape.runs_ahead && panel + 1 < panels;
+      const auto run_ahead = [&] { has_next ? start(panel + 1) : void(); };
+      if (factors) work.folder.fold(rows, riders, state, run_ahead);
+      if (folds_apart) {
+        group.sync();  // The reflectors are whole before the right-hand sides meet them.
+        work.folder.fold_right_hand_sides(rows, count, state);
+      }
+      group.sync();  // The panel is folded before the next overwrites it, or the top is used.
+      if (factors) f.commit(group, folded);
+    }
   }
 };
 

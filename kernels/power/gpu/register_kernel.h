@@ -47,7 +47,9 @@ class RegisterSystem {
 
   COVEY_DEVICE void multiply() {
     T dots[Frag::column_slots];
-    a_.for_each_column(0, [&](int c) { dots[c] = dot_product<Frag, false>(group_, a_[c], x_); });
+    a_.for_each_column(0, [&](int c) {
+      dots[c] = team_sum(group_, Class::row_lanes, partial_dot<Frag, false>(a_[c], x_));
+    });
     if constexpr (Class::lanes == 1)
       return a_.for_each_column(0, [&](int c) { z_.row[c] = dots[c]; });
     // A slow thread may still be reading the last z, but no thread the z before it.

@@ -74,7 +74,9 @@ struct StackedQr {
         const S dot = total<Span>(weights[j]);
         const S above = x.top.get(k, j);
         weights[j] = h.weight(above, dot, adjoint);
-        x.top.set(k, j, adjoint ? h.new_above(above, dot) : add_product(above, h.head, weights[j]));
+        x.top.set(
+            k, j,
+            adjoint ? h.change_of(above, dot) - above : add_product(above, h.head, weights[j]));
       }
       add_multiples(tail, x.bottom, 0, x.bottom.chunks(), weights);
     });

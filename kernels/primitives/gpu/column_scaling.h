@@ -35,28 +35,31 @@ COVEY_DEVICE Magnitude scale_columns(G group, int width, Tile<T> a, Scaling<Real
   return largest;
 }
 
-/// The same in registers. Returns the magnitude that it had. `peak` is the magnitude of any entries
-/// of the column that this thread holds elsewhere.
-template <class Frag, Group G>
-COVEY_DEVICE Magnitude scale_column(G group, typename Frag::Column& x, Magnitude peak = 0) {
+/// The largest magnitude in one lane's rows of a column in registers.
+template <class Frag>
+COVEY_DEVICE Magnitude partial_peak(const typename Frag::Column& x) {
+  Magnitude peak = 0;
   Frag::for_each_row(0, [&](int r) { peak = max(peak, magnitude(x.row[r])); });
-  peak = group.warp().reduce(Frag::row_lanes, peak, Max{});
-  const auto factor = column_scaling<Real<typename Frag::Entry>>(peak).factor();
-  Frag::for_each_row(0, [&](int r) { x.row[r] = x.row[r] * factor; });
   return peak;
 }
 
+template <class Frag>
+COVEY_DEVICE void scale_rows(typename Frag::Column& x, Real<typename Frag::Entry> factor) {
+  Frag::for_each_row(0, [&](int r) { x.row[r] = x.row[r] * factor; });
+}
+
 /// Scales each column of `a`, notes how in `scalings`, and returns the largest entry's magnitude.
-/// `elsewhere(slot)` is the magnitude of this thread's entries of the column that `a` does not
-/// hold.
-template <Group G, class T, class Class, class Elsewhere>
-COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Class>& a, Scaling<Real<T>>* scalings,
-                                     Elsewhere elsewhere) {
+template <Group G, class T, class Class>
+COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Class>& a, Scaling<Real<T>>* scalings) {
+  using Frag = Fragment<T, Class>;
+  Magnitude peaks[Frag::column_slots];
+  a.for_each_column(0, [&](int c) { peaks[c] = partial_peak<Frag>(a[c]); });
+  a.reduce_columns(group, 0, Max{}, peaks);
   Magnitude largest = 0;
   a.for_each_column(0, [&](int c) {
-    const Magnitude peak = scale_column<Fragment<T, Class>>(group, a[c], elsewhere(c));
-    scalings[c] = column_scaling<Real<T>>(peak);
-    largest = max(largest, peak);
+    scalings[c] = column_scaling<Real<T>>(peaks[c]);
+    scale_rows<Frag>(a[c], scalings[c].factor());
+    largest = max(largest, peaks[c]);
   });
   return largest;
 }

@@ -24,6 +24,7 @@ struct PanelLayout {
   int panel_columns;
   /// Whether the panel and tau lie in shared memory, though the matrix lies in the workspace.
   bool panel_apart = false;
+  bool only_retries = false;  ///< See `row_parts.h`.
 };
 
 template <class T>

@@ -24,11 +24,11 @@ struct Steps {
   int begin;
   int end;
 
-  /// For a matrix that needs room for `all_columns`.
+  /// For a matrix that needs room for `all_columns`, in fragments that hold `rows`.
   template <class Class, class T>
-  COVEY_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns) {
+  COVEY_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns, int rows = Class::rows) {
     const int skip =
-        min(Class::rows - static_cast<int>(a.rows), Class::columns - static_cast<int>(all_columns));
+        min(rows - static_cast<int>(a.rows), Class::columns - static_cast<int>(all_columns));
     return {skip, skip + static_cast<int>(min(a.rows, a.columns))};
   }
 };
@@ -55,6 +55,21 @@ COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* piv
   return column;
 }
 
+/// Multiplies `c` by the adjoint of the product of the reflectors in `tile`.
+template <Group G, class T, class Class>
+COVEY_DEVICE void apply_q_adjoint(G group, const T* tile, const T* tau, Steps steps,
+                                  Fragment<T, Class>& c) {
+  COVEY_UNROLL
+  for (int top = 0; top < Class::rows; top += Class::column_lanes) {
+    COVEY_UNROLL_BY(1)
+    for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
+      ReflectorRows<T, Class> v(c, c.column_in(tile, k), top, k);
+      v.set_head(c, 1);
+      v.apply(group, -conj(tau[k]), c, 0, every_column);
+    }
+  }
+}
+
 /// Sets `q` to the leading columns of the product of the reflectors in `tile`. Going backwards,
 /// reflector k meets only the corner from row and column k on. Nothing is written to shared
 /// memory, so there is no barrier.
@@ -64,14 +79,14 @@ COVEY_DEVICE void form_q(G group, const T* tile, const T* tau, Steps steps, bool
   using Frag = Fragment<T, Class>;
   q.assign([&](int i, int j) {
     if (i != j) return Real<T>{0};
-    return positive_diagonal && j < steps.end ? sign_of(tile[j * (Frag::leading + 1)]) : 1;
+    return positive_diagonal && j < steps.end ? sign_of(q.column_in(tile, j)[j]) : 1;
   });
   COVEY_UNROLL
   for (int round = Frag::column_slots - 1; round >= 0; --round) {
     const int top = round * Class::column_lanes;
     COVEY_UNROLL_BY(1)
     for (int k = min(top + Class::column_lanes, steps.end) - 1; k >= max(top, steps.begin); --k) {
-      ReflectorRows<T, Class> v(q, tile + k * Frag::leading, top, k);
+      ReflectorRows<T, Class> v(q, q.column_in(tile, k), top, k);
       v.set_head(q, 1);
       v.apply(group, -tau[k], q, round, k);
     }

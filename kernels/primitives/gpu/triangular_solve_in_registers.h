@@ -24,6 +24,11 @@ class RegisterTriangle {
   using Frag = Fragment<T, Class>;
   static constexpr int lanes = min(Class::lanes, warp_size);
   static constexpr int slots = ceil_div(Class::columns, lanes);
+  /// A large triangle has a real loop over each slot's steps. Unrolled, they would run once each,
+  /// and wait for the instruction cache.
+  static constexpr bool is_unrolled = Class::columns <= warp_size;
+  static constexpr int steps_in_loop = warp_size;
+  static_assert(is_unrolled || lanes == steps_in_loop);
 
  public:
   COVEY_DEVICE RegisterTriangle(W warp, const T* tile, Steps steps,
@@ -59,22 +64,10 @@ class RegisterTriangle {
   /// A lane reads its own columns of R, a packet at a time.
   COVEY_DEVICE void solve_adjoint() {
     COVEY_UNROLL
-    for (int top = 0; top < Class::columns - 1; top += Frag::packet) {
-      typename Frag::Packet entries[slots];
-      COVEY_UNROLL
-      for (int slot = top / lanes; slot < slots; ++slot) {
-        entries[slot] = *reinterpret_cast<const typename Frag::Packet*>(
-            tile_ + min(row(slot), Class::columns - 1) * Frag::leading + top);
-      }
-      COVEY_UNROLL
-      for (int k = top; k < min(top + Frag::packet, Class::columns - 1); ++k) {
-        const T solved = warp_.broadcast(lanes, w_[k / lanes] * inverses_[k / lanes], k % lanes);
-        COVEY_UNROLL
-        for (int slot = (k + 1) / lanes; slot < slots; ++slot) {
-          if (row(slot) > k)
-            w_[slot] = add_product(w_[slot], conj(entries[slot].entry[k - top]), -solved);
-        }
-      }
+    for (int first = 0; first < Class::columns; first += steps_in_loop) {
+      COVEY_UNROLL_BY((is_unrolled ? steps_in_loop : 1))
+      for (int top = first; top < min(first + steps_in_loop, Class::columns); top += Frag::packet)
+        solve_adjoint_packet(first, top);
     }
     COVEY_UNROLL
     for (int slot = 0; slot < slots; ++slot) w_[slot] = w_[slot] * inverses_[slot];
@@ -107,22 +100,49 @@ class RegisterTriangle {
     }
   }
 
+  /// The slot of row k, in the loop that starts at row `first`.
+  COVEY_DEVICE static int slot_of(int first, int k) { return (is_unrolled ? k : first) / lanes; }
+
+  COVEY_DEVICE void solve_adjoint_packet(int first, int top) {
+    typename Frag::Packet entries[slots];
+    unrolled<slots>(slot_of(first, top), [&](int slot) {
+      entries[slot] = *reinterpret_cast<const typename Frag::Packet*>(
+          tile_ + min(row(slot), Class::columns - 1) * Frag::leading + top);
+    });
+    unrolled<Frag::packet>(0, [&](int place) {
+      const int k = top + place;
+      if (is_unrolled && k >= Class::columns - 1) return;
+      const int own = slot_of(first, k);
+      const T solved = warp_.broadcast(lanes, w_[own] * inverses_[own], k % lanes);
+      unrolled<slots>(own, [&](int slot) {
+        if (slot > own || lane_ > k % lanes)
+          w_[slot] = add_product(w_[slot], conj(entries[slot].entry[place]), -solved);
+      });
+    });
+  }
+
   /// A column of R at a time. The size class's padding has inverses of zero, and adds nothing.
   template <bool WithProbe>
   COVEY_DEVICE void substitute_back() {
     const auto solved_x = [&](int slot) { return x_[slot] * inverses_[slot]; };
     const auto solved_w = [&](int slot) { return grown(w_[slot]) * inverses_[slot]; };
-    COVEY_UNROLL
-    for (int k = Class::columns - 1; k > 0; --k) {
-      const T of_x = warp_.broadcast(lanes, solved_x(k / lanes), k % lanes);
-      const T of_w = WithProbe ? warp_.broadcast(lanes, solved_w(k / lanes), k % lanes) : T{};
+    const auto step = [&](int own, int k) {
+      const T of_x = warp_.broadcast(lanes, solved_x(own), k % lanes);
+      const T of_w = WithProbe ? warp_.broadcast(lanes, solved_w(own), k % lanes) : T{};
       COVEY_UNROLL
-      for (int slot = 0; slot * lanes < k; ++slot) {
-        if (row(slot) >= k) continue;
+      for (int slot = 0; slot < slots; ++slot) {
+        if (slot > own || (slot == own && lane_ >= k % lanes)) continue;
         const T entry = tile_[k * Frag::leading + row(slot)];
         x_[slot] = add_product(x_[slot], entry, -of_x);
         if (WithProbe) w_[slot] = add_product(w_[slot], entry, -of_w);
       }
+    };
+    COVEY_UNROLL
+    for (int first = (Class::columns - 1) / steps_in_loop * steps_in_loop; first >= 0;
+         first -= steps_in_loop) {
+      COVEY_UNROLL_BY((is_unrolled ? steps_in_loop : 4))
+      for (int k = min(first + steps_in_loop, Class::columns) - 1; k >= max(first, 1); --k)
+        step(slot_of(first, k), k);
     }
     COVEY_UNROLL
     for (int slot = 0; slot < slots; ++slot) {

@@ -2,6 +2,7 @@
 
 #include "kernels/runtime/cpu/solver.h"
 #include "kernels/primitives/cpu/qr.h"
+#include "kernels/qr/cpu/lower_rows.h"
 #include "lib/call/checkpoint.h"
 #include "lib/operations/qr.h"
 
@@ -13,21 +14,26 @@ class Solver<detail::QrProblem<T>, S, Span> {
 
  public:
   static PackingCosts costs(const detail::QrProblem<T>& problem) {
-    return {.rows = problem.a.rows};
+    return {.rows = problem.a.rows, .streams_rows = problem.a.rows > detail::max_rows};
   }
 
   Solver(const detail::QrProblem<T>& problem, ChunkArena<Span>& arena)
       : problem_(problem),
-        a_(arena.template matrix<S>(problem.a.rows, problem.a.columns)),
+        n_(static_cast<int>(problem.a.columns)),
+        lower_(arena, streams() ? n_ : 0, !problem.is_r_alone()),
+        a_(arena.template matrix<S>(streams() ? round_up(n_, Span) + n_ : problem.a.rows, n_)),
         tau_(arena.template matrix<S>(min(a_.rows, a_.columns), 1)),
-        q_(arena.template panel<S>(a_.rows, problem.q.columns)),
+        q_(streams() ? arena.template matrix<S>(a_.rows, problem.q.columns)
+                     : arena.template panel<S>(a_.rows, problem.q.columns)),
         shifts_(arena.template take<V>(a_.columns)),
         order_(arena.template take<V>(problem.pivots.rows)) {}
 
   void solve(Pack<V, Span> pack) const {
     Verdict<V> verdict;
-    pack.load(problem_.a, a_);
+    pack.load(held_rows(problem_.a), a_);
+    if (streams()) fold_lower_rows(pack, verdict);
     verdict.flag(is_beyond_range(scale_columns(a_, shifts_)), Status::non_finite);
+    for (int j = 0; streams() && j < n_; ++j) shifts_[j] = shifts_[j] - lower_.damping(j);
     problem_.pivots.rows > 0 ? triangularise_with_pivoting() : triangularise(a_, tau_.column(0));
     V peak = 0;
     for (int j = 0; j < a_.columns; ++j)
@@ -35,8 +41,9 @@ class Solver<detail::QrProblem<T>, S, Span> {
     verdict.flag(is_beyond_range(peak), Status::overflow);
 
     store_q(pack);
-    if (!problem_.in_place) leave_only_r();
-    pack.store(a_, problem_.r);
+    if (!problem_.keeps_reflectors) leave_only_r();
+    pack.store(a_, held_rows(problem_.r));
+    if (streams() && !problem_.is_r_alone()) unfold_lower_rows(pack);
     pack.store(tau_, problem_.tau);
     for (int j = 0; j < problem_.pivots.rows; ++j)
       pack.write_whole(select(verdict.is_ok(), order_[j], j).all, problem_.pivots, j);
@@ -44,6 +51,28 @@ class Solver<detail::QrProblem<T>, S, Span> {
   }
 
  private:
+  /// `a_` is then the short stack of `lower_rows.h`.
+  bool streams() const { return Span > 1 && problem_.a.rows > detail::max_rows && n_ > 0; }
+
+  template <class U>
+  View<U> held_rows(const View<U>& view) const {
+    return streams() ? rows_of(view, 0, n_) : view;
+  }
+
+  View<T> tall_output() const { return problem_.keeps_reflectors ? problem_.r : problem_.q; }
+
+  void fold_lower_rows(Pack<V, Span> pack, Verdict<V>& verdict) const {
+    if constexpr (Span > 1)
+      lower_.fold(pack, problem_.a, tall_output(), a_.rows_from(a_.rows - n_), verdict);
+    for (int j = 0; j < n_; ++j) a_.column(j).scale(0, n_, two_to(-lower_.damping(j)));
+  }
+
+  void unfold_lower_rows(Pack<V, Span> pack) const {
+    const Matrix<S, Span> stack = problem_.keeps_reflectors ? a_ : q_;
+    if constexpr (Span > 1)
+      lower_.unfold(pack, stack.rows_from(a_.rows - n_), problem_.pivots.rows == 0, tall_output());
+  }
+
   void triangularise_with_pivoting() const {
     for (int j = 0; j < a_.columns; ++j) order_[j] = j;
     for (int k = 0; k < tau_.rows; ++k) {
@@ -92,7 +121,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
       for (int k = first; problem_.positive_diagonal && k < min(first + panel.columns, tau_.rows);
            ++k)
         panel.column(k - first).scale(0, a_.rows, sign_of_row(k));
-      pack.store(panel, columns_of(problem_.q, first, panel.columns));
+      pack.store(panel, columns_of(held_rows(problem_.q), first, panel.columns));
     }
   }
 
@@ -108,6 +137,8 @@ class Solver<detail::QrProblem<T>, S, Span> {
   }
 
   const detail::QrProblem<T>& problem_;
+  int n_;
+  LowerRows<S, Span> lower_;
   Matrix<S, Span> a_;
   Matrix<S, Span> tau_;
   Matrix<S, Span> q_;  ///< A panel of it.

@@ -4,7 +4,6 @@
 // downdating it cannot cancel.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "kernels/math/scaling.h"
@@ -17,24 +16,28 @@ namespace covey::kernels {
 /// A column's squared norm at the caller's scale, which may be beyond the type's range.
 template <class R>
 struct PivotCandidate {
-  R fraction = 0;
-  int exponent = -8 * Format<R>::bias;
+  R fraction;
+  int exponent;
   int column;
 
+  COVEY_DEVICE static PivotCandidate zero(int j) { return {0, -8 * Format<R>::bias, j}; }
+
   COVEY_DEVICE static PivotCandidate of(int j, R scaled_norm2, Scaling<R> scaling) {
-    PivotCandidate candidate{.column = j};
+    PivotCandidate candidate = zero(j);
     // A norm that a reflector would drop counts as zero, and its column is cleared when chosen.
     if (scaled_norm2 >= Format<R>::least_square && is_finite<R>(magnitude(scaled_norm2))) {
-      candidate.fraction = std::frexp(scaled_norm2, &candidate.exponent);
-      candidate.exponent -= 2 * scaling.shift();
+      const int own = kernels::exponent<R>(magnitude(scaled_norm2));
+      candidate.fraction = scaled_norm2 * power_of_two<R>(-own);
+      candidate.exponent = own - 2 * scaling.shift();
     }
     return candidate;
   }
 
   /// Ties go to the first column.
   COVEY_DEVICE friend bool operator<(const PivotCandidate& a, const PivotCandidate& b) {
-    if (a.exponent != b.exponent) return a.exponent < b.exponent;
-    return a.fraction < b.fraction || (a.fraction == b.fraction && a.column > b.column);
+    const bool by_fraction =
+        a.fraction == b.fraction ? a.column > b.column : a.fraction < b.fraction;
+    return a.exponent == b.exponent ? by_fraction : a.exponent < b.exponent;
   }
 };
 
@@ -50,7 +53,7 @@ template <Group W, class T>
 COVEY_DEVICE void bring_pivot(W warp, Tile<T> a, int k, Scaling<Real<T>>* scalings,
                               Pivots<Real<T>> pivots) {
   using Candidate = PivotCandidate<Real<T>>;
-  Candidate best{.column = k};
+  Candidate best = Candidate::zero(k);
   for (int j = k + warp.thread_rank(); j < a.columns; j += warp_size)
     best = max(best, Candidate::of(j, pivots.norms2[j], scalings[j]));
   best = warp.reduce(warp_size, best, Max{});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/qr/gpu/driver.h"
+#include "kernels/qr/gpu/register_driver.h"
 #include "kernels/runtime/cuda/staging.h"
 #include "lib/operations/qr.h"
 
@@ -39,6 +40,7 @@ struct RegisterQr {
     stage.load(group, problem.a, steps.begin);
     a.load(stage.tile());
     const Status status = householder_qr(group, a, steps, stage.tile(), tau);
+    if (status != Status::ok) spoil_factors(a, tau);
     if (stage.in_batch() && group.thread_rank() % Class::lanes == 0)
       problem.status(stage.matrix()) = status;
 

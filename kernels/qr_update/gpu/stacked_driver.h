@@ -21,85 +21,106 @@ struct QrUpdateDriver {
 
   static std::int64_t right_hand_sides(const Problem& /*problem*/) { return 0; }
 
-  /// An update has no right-hand sides.
-  struct Panel {
-    Panel(const Problem& /*problem*/, int /*lanes*/, int /*panel_columns*/) {}
-    int entries = 0;
-  };
-
-  const Problem& problem;
-  const Panel& panel;
-  StackedFactors<T> f;
-  T* unused;
-  std::int64_t matrix;
-  bool in_batch;
-
-  template <Space Where, Group G>
-  COVEY_DEVICE void start(Subgroup<G> group) const {
-    if (problem.weight == 0) {
-      const int n = f.tails.columns;
-      COVEY_UNROLL_BY(1)
-      for (int k = group.thread_rank(); k < n * (n + 1) / 2; k += group.size()) f.triangle[k] = 0;
-      return;
-    }
-    for_each_of_r(
-        group, [&](const T& global, int i, int j) { fetch_entry<Where>(group, f(i, j), global); });
+  static StackedShape shape(const Problem& problem, int /*most*/) {
+    return {static_cast<int>(problem.rows.columns), 0, false};
   }
 
-  COVEY_DEVICE TriangularTop<T> top() const { return {problem.weight, problem.weight_error}; }
+  static bool streams(const Problem& /*problem*/) { return true; }
 
-  template <Space Where, Group G>
-  COVEY_DEVICE void finish(Subgroup<G> group, Magnitude largest) const {
-    Evidence<R> evidence{.largest_input = largest};
-    bool has_faded = false;
-    for (int j = group.thread_rank(); j < f.tails.columns; j += group.size()) {
-      has_faded |= is_subnormal(f.diagonal(j), j);
-      Magnitude peak = magnitude(f.diagonal(j));
-      COVEY_UNROLL_BY(4)
-      for (int i = 0; i < j; ++i) peak = max(peak, magnitude(f(i, j)));
-      evidence.largest_output =
-          max(evidence.largest_output,
-              magnitude(power_of_two<R>(exponent<R>(peak)) * f.scalings[j].inverse()));
+  template <class Work>
+  COVEY_DEVICE static void solve(const Problem& problem, const Work& work) {
+    const auto group = work.group;
+    const StackedFactors<T>& f = work.f;
+    const auto triangles = work.stage.tiles(f.column(0), 0);
+    f.clear(group, problem.weight == 0 ? 0 : f.n);
+    if (problem.weight != 0) {
+      for_each_entry(work.block, work.stage.part_of(problem.old), triangles,
+                     [&](const T& global, T& of_row, int i, int j) {
+                       if (i <= j) fetch_entry<Work::space>(work.block, packed(of_row, j), global);
+                     });
     }
-    const Status status = evidence.status(group, group.size());
-    if (group.any_in_lockstep(has_faded) && problem.fades()) clear_faded_rows(group);
-    if (!in_batch) return;
-    if (group.thread_rank() == 0) problem.status(matrix) = status;
-    if (status != Status::ok) return;
-    for_each_of_r(group, [&](T& global, int i, int j) {
-      global = (i == j ? T{f.diagonal(j)} : f(i, j)) *
-               std::copysign(f.scalings[j].inverse(), f.diagonal(i));
+
+    COVEY_UNROLL_BY(1)
+    for (int panel = 0; panel < work.shape.panels; ++panel) {
+      if (panel == 0 || !work.shape.runs_ahead) work.start_panel(problem.rows, panel);
+      group.await_fetches();
+      group.sync();  // R and the panel have arrived before other threads read them.
+      if (panel == 0) {
+        for_own_columns(group, f, [&](int j) { weigh(problem, f, j); });
+        group.sync();  // R is weighted and measured before teams scale it.
+      }
+      work.folder.fold(static_cast<int>(work.shape.panel_of(problem.rows, panel).rows), 0,
+                       panel == 0 ? TopState::triangle : TopState::scaled, [&] {
+                         if (work.shape.runs_ahead && panel + 1 < work.shape.panels)
+                           work.start_panel(problem.rows, panel + 1);
+                       });
+      group.sync();  // The panel is folded before the next overwrites it, or R is read.
+      f.commit(group, f.n);
+    }
+
+    const Status status = finish(problem, group, f, work.stage.matrix());
+    if (work.stage.in_batch() && group.thread_rank() == 0)
+      problem.status(work.stage.matrix(), work.part) = status;
+    group.sync();  // R is final before other threads store it.
+    for_each_entry(work.block, work.stage.part_of(part_at(problem.r, work.part)), triangles,
+                   [&](T& global, T& of_row, int i, int j) {
+                     const T entry = i <= j ? packed(of_row, j) : T{0};
+                     if (i <= j || !problem.in_place) global = entry;
+                   });
+  }
+
+  /// The entry in column j of a packed triangle, given that of the same row in column 0.
+  COVEY_DEVICE static T& packed(T& of_row, int j) { return (&of_row)[j * (j + 1) / 2]; }
+
+  template <Group G, class Visit>
+  COVEY_DEVICE static void for_own_columns(G group, const StackedFactors<T>& f, Visit visit) {
+    COVEY_UNROLL_BY(1)
+    for (int j = group.thread_rank(); j < f.n; j += group.size()) visit(j);
+  }
+
+  COVEY_DEVICE static void weigh(const Problem& problem, const StackedFactors<T>& f, int j) {
+    Magnitude peak = 0;
+    RowRange{0, 1, j + 1}.set_rows(0, &f(0, j), [&](int i) {
+      const T entry = fused_product(f(i, j), problem.weight, f(i, j) * problem.weight_error);
+      peak = max(peak, magnitude(entry));
+      return entry;
     });
+    f.peaks[j] = peak;
   }
 
-  /// Whether an entry of column j is subnormal at the caller's scale.
-  template <class Entry>
-  COVEY_DEVICE bool is_subnormal(Entry entry, int j) const {
-    return magnitude(entry * f.scalings[j].inverse()) < magnitude(Format<R>::least_normal);
+  /// Returns R to the caller's scale, with a diagonal that is not negative, or else to what it was.
+  template <Group G>
+  COVEY_DEVICE static Status finish(const Problem& problem, Subgroup<G> group,
+                                    const StackedFactors<T>& f, std::int64_t matrix) {
+    Evidence<R> evidence;
+    for_own_columns(group, f, [&](int j) {
+      const R factor = f.scaling(j).inverse();
+      evidence.largest_input = max(evidence.largest_input, f.peaks[j]);
+      evidence.largest_output = max(evidence.largest_output, magnitude(f.diagonal(j) * factor));
+      RowRange{0, 1, j}.set_rows(0, &f(0, j), [&](int i) {
+        const T entry = f(i, j) * std::copysign(factor, f.diagonal(i));
+        evidence.largest_output = max(evidence.largest_output, magnitude(entry));
+        return entry;
+      });
+    });
+    const Status status = evidence.status(group, group.size());
+
+    group.sync();  // The diagonal's signs have been read before it loses them.
+    for_own_columns(group, f, [&](int i) {
+      f(i, i) = abs(f.diagonal(i)) * f.scaling(i).inverse();
+      if (status == Status::ok && !(problem.fades() && is_subnormal(f(i, i)))) return;
+      COVEY_UNROLL_BY(1)
+      for (int j = i; j < f.n; ++j) {
+        if (is_subnormal(f(i, j))) f(i, j) = 0;
+        if (status != Status::ok) f(i, j) = problem.old(matrix, i, j);
+      }
+    });
+    return status;
   }
 
   /// See `QrUpdateProblem::fades`.
-  template <Group G>
-  COVEY_DEVICE void clear_faded_rows(Subgroup<G> group) const {
-    group.sync();  // The columns have been measured before other threads clear entries of them.
-    COVEY_UNROLL_BY(1)
-    for (int i = group.thread_rank(); i < f.tails.columns; i += group.size()) {
-      if (!is_subnormal(f.diagonal(i), i)) continue;
-      f.reflectors[i].beta = std::copysign(R{0}, f.diagonal(i));
-      COVEY_UNROLL_BY(1)
-      for (int j = i + 1; j < f.tails.columns; ++j) {
-        if (is_subnormal(f(i, j), j)) f(i, j) = 0;
-      }
-    }
-    group.sync();  // The rows are cleared before other threads store them.
-  }
-
-  template <Group G, class Visit>
-  COVEY_DEVICE void for_each_of_r(Subgroup<G> group, Visit visit) const {
-    for_each_entry(group, problem.r.slice(matrix, 1), Tiles<T>{f.triangle, 0},
-                   [&](T& global, T& /*local*/, int i, int j) {
-                     if (i <= j) visit(global, i, j);
-                   });
+  COVEY_DEVICE static bool is_subnormal(T entry) {
+    return magnitude(entry) < magnitude(Format<R>::least_normal);
   }
 };
 

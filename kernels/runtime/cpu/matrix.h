@@ -134,6 +134,12 @@ struct Column {
       chunks[c] = within(begin, end, c, value(chunks[c], c), chunks[c]);
   }
 
+  /// Sets the chunks of so many `rows` to the first `count` rows of `from`, and zeros.
+  void assign(int rows, Column from, int count) const {
+    for (int c = 0; c < chunks_for(rows); ++c)
+      chunks[c] = c < chunks_for(count) ? within(0, count, c, from[c], S{}) : S{};
+  }
+
   template <class Factor>
   void scale(int begin, int end, Factor factor) const {
     update(begin, end, [&](S x, int) { return x * factor; });
@@ -186,6 +192,12 @@ struct Matrix {
   }
   Matrix columns_from(int first) const { return columns_from(first, columns); }
 
+  Matrix first_rows(int count) const { return {data, count, columns, leading}; }
+  /// `first` starts a chunk.
+  Matrix rows_from(int first) const {
+    return {data + Column::chunk_of(first), rows - first, columns, leading};
+  }
+
   /// The largest magnitude in all its chunks, so the padding must be zero.
   Real<S> largest() const {
     Real<S> most[4]{};
@@ -207,6 +219,14 @@ struct Matrix {
     return fit < 2 ? 8 : max(fit / 4 * 4, 4);
   }
 };
+
+/// For a matrix whose rows are streamed. A triangle takes at most a quarter of such a panel.
+template <class S>
+int streamed_panel_rows(int columns) {
+  constexpr int entry_bytes = sizeof(S) / Real<S>::size;
+  const int cached = min(zen::streamed_panel_bytes / (max(columns, 1) * entry_bytes), 2048);
+  return round_up(max(cached, 4 * (columns + Real<S>::size)), 64);
+}
 
 /// A thread's arena, which also hands out matrices of chunks.
 template <int Span>

@@ -46,6 +46,16 @@ class Pack {
     return {&view(first_ + matrices), bytes, turns};
   }
 
+  /// For a view of vectors that lie side by side, so that each of their rows is a stream of its
+  /// own. The processor's prefetcher cannot follow so many.
+  template <class T>
+  void prefetch_later(const View<T>& view) const {
+    constexpr int ahead = 128 / sizeof(T) + matrices;
+    if (view.batch_stride != 1 || first_ + ahead + matrices > view.batch) return;
+    for (std::int64_t i = 0; i < view.rows; ++i)
+      Prefetch(&view(first_ + ahead, i), max<int>(matrices * sizeof(T), 64), 1).finish();
+  }
+
   /// Lanes past the batch's end are loaded as zeros.
   template <class T, class S>
   void load(View<T> from, Matrix<S, Span> to, Entries which = Entries::all) const {

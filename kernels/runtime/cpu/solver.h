@@ -18,6 +18,7 @@ struct PackingCosts {
   int column_overhead = zen::column_overhead;
   std::size_t max_pack_bytes = zen::max_pack_bytes;
   std::optional<std::size_t> pack_bytes{};  ///< By default, all that the solver takes.
+  bool streams_rows = false;                ///< That is done only along.
 };
 
 /// Each operation has one, for chunks of type S:
@@ -50,14 +51,22 @@ Plan plan_for_span(const Problem& problem) {
           round_up(counter.used(), memory_alignment), solve_packs<S, Span, Problem>};
 }
 
+/// An operation may overload this, for problems that its `Solver` would be slow on.
+template <class S, class Problem>
+std::optional<Plan> special_plan(const Problem& /*problem*/, Packing /*packing*/) {
+  return std::nullopt;
+}
+
 template <InstructionSet Set, class Problem>
 COVEY_ROUTINE Plan plan_with(const Problem& problem, Packing packing) {
   static_assert(Set == InstructionSet::COVEY_SET, "the linker could prefer this narrower copy");
   using T = typename detail::ScalarOf<Problem>::type;
   using Chunk = Wide<T>;
   using V = Real<Chunk>;
-  const Plan across = plan_for_span<Chunk, 1>(problem);
+  if (const auto special = special_plan<Chunk>(problem, packing)) return *special;
   const PackingCosts costs = Solver<Problem, Chunk, 1>::costs(problem);
+  if (costs.streams_rows) return plan_for_span<Chunk, V::size>(problem);
+  const Plan across = plan_for_span<Chunk, 1>(problem);
   // One column of every matrix of a pack takes `rows` chunks across, and so many along.
   const std::int64_t along = min<std::int64_t>(problem.status.batch, V::size) *
                              (ceil_div<std::int64_t>(costs.rows, V::size) + costs.column_overhead);

@@ -7,6 +7,7 @@
 #include "covey/executor.h"
 #include "kernels/runtime/cuda/cuda_groups.cuh"
 #include "kernels/runtime/cuda/launch.h"
+#include "kernels/runtime/cuda/launcher.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/runtime/cuda/runtime.h"
 #include "lib/call/submit.h"
@@ -18,7 +19,9 @@ template <class Body>
 __global__ void __maxnreg__(Body::registers)
     entry(const __grid_constant__ Body body, std::byte* workspace, std::size_t bytes_per_block) {
   extern __shared__ __align__(memory_alignment) std::byte shared[];
-  const BlockContext place{blockIdx.x, gridDim.x, shared, workspace + blockIdx.x * bytes_per_block};
+  const BlockContext place{blockIdx.x, gridDim.x, shared,
+                           workspace + (blockIdx.y * gridDim.x + blockIdx.x) * bytes_per_block,
+                           static_cast<int>(blockIdx.y)};
   if constexpr (Body::one_warp) {
     body(Warp{}, place);
   } else {
@@ -37,21 +40,20 @@ void enqueue(const char* function, Body body, Launch launch, std::byte* workspac
 template <class Problem>
 void run_on(const Card& card, const Cuda& gpu, const Problem& problem) {
   if (problem.status.batch == 0) return;
+  const char* const function = problem.call->function();
   const auto arguments = problem.call->arguments();
-  require_reachable(problem.call->function(), arguments, gpu.stream);
-  plan(native(problem), card, gpu.kernel, [&](const auto& body, const Launch& launch) {
-    std::byte* const workspace =
-        checked_workspace(problem.call->function(), gpu, launch, arguments);
-    enqueue(problem.call->function(), body, launch, workspace, gpu.stream);
-  });
+  require_reachable(function, arguments, gpu.stream);
+  const WorkspaceLayout layout = workspace_layout(native(problem), card, gpu.kernel);
+  std::byte* const workspace = checked_workspace(function, gpu, layout.bytes(), arguments);
+  plan_call(native(problem), card, gpu.kernel, workspace,
+            [&](const auto& body, const Launch& launch) {
+              enqueue(function, body, launch, workspace + layout.kept_bytes, gpu.stream);
+            });
 }
 
 template <class Problem>
 std::size_t scratch_bytes_on(const Card& card, const Cuda& gpu, const Problem& problem) {
-  std::size_t bytes = 0;
-  plan(native(problem), card, gpu.kernel,
-       [&](const auto& /*body*/, const Launch& launch) { bytes = workspace_needed(launch); });
-  return bytes;
+  return workspace_for_batches(native(problem), card, gpu.kernel);
 }
 
 }  // namespace covey::kernels

@@ -48,11 +48,14 @@ class Warp : public SharedMemory {
     COVEY_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
       if (distance >= width) break;
-      value = combine(value, shuffled(value, [&](auto word) {
-                        return __shfl_xor_sync(every_lane, word, distance);
-                      }));
+      value = combine(value, swap(value, distance));
     }
     return value;
+  }
+
+  template <class V>
+  COVEY_DEVICE V swap(V value, int distance) const {
+    return shuffled(value, [&](auto word) { return __shfl_xor_sync(every_lane, word, distance); });
   }
 
   template <class V>

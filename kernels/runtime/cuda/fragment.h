@@ -11,14 +11,20 @@
 namespace covey::kernels {
 
 /// Matrices up to Rows x Columns, each held by RowLanes x ColumnLanes threads of
-/// at most `Registers` registers. The lanes of a column are neighbours in one warp.
-template <int Rows, int Columns, int RowLanes, int ColumnLanes, int Registers>
+/// at most `Registers` registers. The lanes of a column are neighbours, in one warp or in several.
+///
+/// An elastic class may be launched with fewer row lanes, down to `LeastRowLanes`, and then holds
+/// fewer rows. One kernel thus serves every height of matrix.
+template <int Rows, int Columns, int RowLanes, int ColumnLanes, int Registers,
+          int LeastRowLanes = RowLanes>
 struct SizeClass {
   static constexpr int rows = Rows;
   static constexpr int columns = Columns;
   static constexpr int row_lanes = RowLanes;
   static constexpr int column_lanes = ColumnLanes;
   static constexpr int registers = Registers;
+  static constexpr int least_row_lanes = LeastRowLanes;
+  static constexpr bool is_elastic = LeastRowLanes < RowLanes;
 
   static constexpr int lanes = RowLanes * ColumnLanes;
   /// A block is one warp with several matrices, or several warps with one.
@@ -26,21 +32,26 @@ struct SizeClass {
   static constexpr int matrices = threads / lanes;
 
   static_assert(Rows % RowLanes == 0 && Columns % ColumnLanes == 0);
-  static_assert(warp_size % RowLanes == 0 && threads % lanes == 0 && threads % warp_size == 0);
+  static_assert(ceil_power_of_two(RowLanes) == RowLanes);
+  static_assert(threads % lanes == 0 && threads % warp_size == 0);
 };
 
 /// One thread's registers of a matrix.
 template <class T, class Class>
 class Fragment {
+  static_assert(Class::row_lanes <= warp_size || Class::least_row_lanes > warp_size);
+
  public:
   using Entry = T;
-  static constexpr int row_lanes = Class::row_lanes;
   static constexpr int row_slots = Class::rows / Class::row_lanes;
   static constexpr int column_slots = Class::columns / Class::column_lanes;
   /// Rows are dealt in packets, each of which is one access to shared memory.
   static constexpr int packet = min<int>(16 / sizeof(T), row_slots & -row_slots);
   /// The leading dimension of the tile that a fragment is loaded from: an odd number of packets.
-  static constexpr int leading = ((Class::rows / packet) | 1) * packet;
+  COVEY_HOST_DEVICE static constexpr int leading_for(int width) {
+    return ((row_slots / packet * width) | 1) * packet;
+  }
+  static constexpr int leading = leading_for(Class::row_lanes);
 
   struct alignas(packet * sizeof(T)) Packet {
     T entry[packet];
@@ -51,24 +62,36 @@ class Fragment {
     T row[row_slots];
   };
 
-  COVEY_DEVICE explicit Fragment(int rank)
-      : row_lane_(rank % Class::row_lanes),
-        column_lane_(rank / Class::row_lanes % Class::column_lanes) {}
+  COVEY_DEVICE explicit Fragment(int rank, int row_lanes = Class::row_lanes)
+      : width_(row_lanes),
+        row_lane_(rank & (width() - 1)),
+        column_lane_((Class::is_elastic ? rank >> log2_of(width_) : rank / Class::row_lanes) %
+                     Class::column_lanes) {}
 
   COVEY_DEVICE Column& operator[](int slot) { return columns_[slot]; }
   COVEY_DEVICE const Column& operator[](int slot) const { return columns_[slot]; }
 
+  /// The lanes of one column, and of the whole matrix.
+  COVEY_DEVICE int width() const { return Class::is_elastic ? width_ : Class::row_lanes; }
+  COVEY_DEVICE int lanes() const { return width() * Class::column_lanes; }
+
   COVEY_DEVICE int row_lane() const { return row_lane_; }
   COVEY_DEVICE int column_lane() const { return column_lane_; }
-  COVEY_DEVICE int row(int slot) const { return first_row(slot) + row_lane_ * packet; }
+  COVEY_DEVICE int row(int slot) const { return first_row(slot, width()) + row_lane_ * packet; }
   COVEY_DEVICE int column(int slot) const { return slot * Class::column_lanes + column_lane_; }
 
-  /// The least and the greatest row that any lane has in a slot.
-  COVEY_DEVICE static constexpr int first_row(int slot) {
-    return slot / packet * packet * Class::row_lanes + slot % packet;
+  /// Column j of the tile that this fragment is loaded from.
+  template <class U>
+  COVEY_DEVICE U* column_in(U* tile, int j) const {
+    return tile + j * leading_for(width());
+  }
+
+  /// The least and the greatest row that any lane can have in a slot.
+  COVEY_DEVICE static constexpr int first_row(int slot, int row_lanes = Class::least_row_lanes) {
+    return slot / packet * packet * row_lanes + slot % packet;
   }
   COVEY_DEVICE static constexpr int last_row(int slot) {
-    return first_row(slot) + (Class::row_lanes - 1) * packet;
+    return first_row(slot, Class::row_lanes) + (Class::row_lanes - 1) * packet;
   }
 
   /// Calls `visit(slot)`, bottom up, for the slots in which some lane has a row from `top` down.
@@ -86,6 +109,22 @@ class Fragment {
     for (int slot = 0; slot < column_slots; ++slot) {
       if (slot >= first_slot) visit(slot);
     }
+  }
+
+  /// Combines `values[slot]`, and any `others`, over each column's team.
+  template <Group G, class V, class Combine, class... Others>
+  COVEY_DEVICE void reduce_columns(G group, int first_slot, Combine combine,
+                                   V (&values)[column_slots], Others&... others) const {
+    reduce_over_team(group, width(), combine, [&](auto step) {
+      for_each_column(first_slot, [&](int c) { values[c] = step(values[c]); });
+      ((others = step(others)), ...);
+    });
+  }
+
+  template <Group G, class V>
+  COVEY_DEVICE static V sum_over_team(G group, int width, V value) {
+    reduce_over_team(group, width, Plus{}, [&](auto step) { value = step(value); });
+    return value;
   }
 
   /// Reads this thread's rows of a vector in shared memory, at least those from `top` down.
@@ -112,11 +151,11 @@ class Fragment {
   }
 
   COVEY_DEVICE void load(const T* tile) {
-    for_each_column(0, [&](int c) { columns_[c] = read(tile + column(c) * leading); });
+    for_each_column(0, [&](int c) { columns_[c] = read(column_in(tile, column(c))); });
   }
 
   COVEY_DEVICE void store(T* tile) const {
-    for_each_column(0, [&](int c) { write(columns_[c], tile + column(c) * leading); });
+    for_each_column(0, [&](int c) { write(columns_[c], column_in(tile, column(c))); });
   }
 
   /// Sets every entry to `value(row, column)`.
@@ -135,6 +174,25 @@ class Fragment {
   }
 
  private:
+  /// `for_each_value(step)` replaces each value with `step(value)`. The shuffles that every width
+  /// needs have no branch between them, and so can overlap with the arithmetic.
+  template <Group G, class Combine, class ForEachValue>
+  COVEY_DEVICE static void reduce_over_team(G group, int width, Combine combine,
+                                            ForEachValue for_each_value) {
+    constexpr int least = min(Class::least_row_lanes, warp_size);
+    for_each_value([&](auto own) { return group.warp().reduce(least, own, combine); });
+    if constexpr (Class::row_lanes > warp_size) {
+      const int first = (group.thread_rank() & -width) / warp_size;
+      for_each_value([&](auto own) {
+        return reduce_over_warps(group, first, width / warp_size, own, combine);
+      });
+    } else if constexpr (Class::is_elastic) {
+      COVEY_UNROLL_BY(1)
+      for (int distance = least; distance < width; distance *= 2)
+        for_each_value([&](auto own) { return combine(own, group.warp().swap(own, distance)); });
+    }
+  }
+
   template <class Visit>
   COVEY_DEVICE static void for_each_packet(int top, Visit visit) {
     COVEY_UNROLL
@@ -143,6 +201,7 @@ class Fragment {
     }
   }
 
+  int width_;
   int row_lane_;
   int column_lane_;
   Column columns_[column_slots];

@@ -58,10 +58,12 @@ concept Group = requires(const G group, float* local, const float* global) {
   group.warp().sync();
   // Combines a value over each team: `width` neighbouring lanes, a power of two up to 32. The
   // operation must commute exactly, so that a team agrees on the result to the bit. The whole
-  // warp calls this and the next two, none of which orders any access to memory.
+  // warp calls this and the next three, none of which orders any access to memory.
   { group.warp().reduce(4, 1.0F, Plus{}) } -> std::same_as<float>;
   // The value of the team's lane `from`.
   { group.warp().broadcast(4, 1.0F, /*from=*/3) } -> std::same_as<float>;
+  // The value of the lane whose number differs from this one's by that bit.
+  { group.warp().swap(1.0F, /*distance=*/2) } -> std::same_as<float>;
   { group.warp().all(true) } -> std::same_as<bool>;
   // Starts a copy from global to shared memory, and waits for those that this thread started.
   group.fetch(*local, *global);
@@ -74,20 +76,25 @@ COVEY_DEVICE V team_sum(G group, int width, V value) {
   return group.warp().reduce(width, value, Plus{});
 }
 
+/// Combines a value that each warp's lanes agree on, over so many `warps` from `first` on. The
+/// whole group calls it.
+template <Group G, class V, class Combine>
+COVEY_DEVICE V reduce_over_warps(G group, int first, int warps, V value, Combine combine) {
+  Mailbox<V>& mailbox = group.template mailbox<V>();
+  if (group.warp().thread_rank() == 0) mailbox.from_warp[group.thread_rank() / warp_size] = value;
+  group.sync();  // Every warp has posted its value before any reads them.
+  value = mailbox.from_warp[first];
+  for (int warp = 1; warp < warps; ++warp) value = combine(value, mailbox.from_warp[first + warp]);
+  group.sync();  // Every warp has read the mailbox before the next reduction posts to it.
+  return value;
+}
+
 /// `Group::reduce` for teams up to a warp wide, or else for the whole group. All threads call it.
 template <Group G, class V, class Combine>
 COVEY_DEVICE V reduce(G group, int width, V value, Combine combine) {
   value = group.warp().reduce(min(width, warp_size), value, combine);
   if (std::same_as<G, decltype(group.warp())> || width <= warp_size) return value;
-
-  Mailbox<V>& mailbox = group.template mailbox<V>();
-  if (group.warp().thread_rank() == 0) mailbox.from_warp[group.thread_rank() / warp_size] = value;
-  group.sync();  // Every warp has posted its value before any reads them.
-  value = mailbox.from_warp[0];
-  for (int warp = 1; warp < width / warp_size; ++warp)
-    value = combine(value, mailbox.from_warp[warp]);
-  group.sync();  // Every warp has read the mailbox before the next reduction posts to it.
-  return value;
+  return reduce_over_warps(group, 0, width / warp_size, value, combine);
 }
 
 }  // namespace covey::kernels

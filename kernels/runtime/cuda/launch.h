@@ -25,6 +25,9 @@ struct Launch {
   int threads;
   std::size_t shared_bytes = 0;
   std::size_t workspace_bytes = 0;  ///< For each block.
+  int parts = 1;                    ///< There are `blocks` for each.
+
+  constexpr std::size_t all_workspace_bytes() const { return workspace_bytes * blocks * parts; }
 };
 
 /// Where a block stands in its launch, and the memory that is its own.
@@ -33,6 +36,7 @@ struct BlockContext {
   std::int64_t blocks;
   std::byte* shared;
   std::byte* workspace;
+  int part = 0;  ///< Which of its matrices' rows the block takes, where those are split.
 };
 
 /// What a choice of kernel may depend on, besides the problem.

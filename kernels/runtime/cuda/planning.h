@@ -1,15 +1,18 @@
 // What the operations' plans share. A plan picks the kernel for a problem and a card, and calls
-// `go(kernel, launch)` once. It is plain C++, so the tests run the same choices on host threads.
+// `go(kernel, launch)`, once or for each of a few kernels in turn. It is plain C++, so the tests
+// run the same choices on host threads.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 #include "kernels/math/scalar.h"
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/launch.h"
+#include "kernels/tuning/hopper/elastic.h"
 #include "kernels/tuning/table.h"
 
 namespace covey::kernels {
@@ -20,7 +23,7 @@ inline constexpr int block_tier_threads = 512;
 /// A build that will never meet a GPU, such as CI's, compiles only a sample of the size classes.
 constexpr bool is_compiled([[maybe_unused]] const TunedClass& tuned) {
 #ifdef COVEY_FEW_SIZE_CLASSES
-  return tuned.columns == 4 || tuned.columns == 48;
+  return tuned.columns == 4 || tuned.columns == 3 || tuned.columns == 48;
 #else
   return true;
 #endif
@@ -35,15 +38,53 @@ bool try_kernel(const RegisterKernel& kernel, const Card& card, const Go& go) {
   return true;
 }
 
+/// The same for a kernel with an `ElasticGrid`, at the quickest of its widths that will do.
+template <class RegisterKernel, class Class, class Problem, class Go>
+bool try_widths(const Problem& problem, const Card& card, const Go& go) {
+  if (!RegisterKernel::suits(problem)) return false;
+  int best = 0;
+  double least = std::numeric_limits<double>::infinity();
+  for (int width = Class::least_row_lanes; width <= Class::row_lanes; width *= 2) {
+    try_kernel(RegisterKernel{problem, width}, card, [&](const auto& kernel, const Launch&) {
+      const double time =
+          hopper::elastic_time(card.multiprocessors, Class::registers,
+                               problem.status.batch * kernel.grid.lanes(), width, kernel.passes());
+      if (time < least) best = width;
+      least = min(least, time);
+    });
+  }
+  return best > 0 && try_kernel(RegisterKernel{problem, best}, card, go);
+}
+
+/// A size class that the matrix fills by more than half, in both directions, is *snug*.
+enum class Fit : std::uint8_t { snug, any };
+
+/// See `TunedClass::least_fill`.
+template <class T>
+constexpr bool fills(const View<T>& a, const TunedClass& tuned) {
+  int rows = tuned.rows / tuned.row_lanes * tuned.least_row_lanes;
+  while (rows < min<std::int64_t>(a.rows, tuned.rows)) rows *= 2;
+  return a.rows <= rows && 100 * a.rows > tuned.least_fill * rows && 2 * a.columns > tuned.columns;
+}
+
 template <template <class, class> class RegisterKernel, const TuningTable& Table, std::size_t Row,
           template <class> class Problem, class T, class Go>
-bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go) {
+bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, Fit fit) {
   constexpr TunedClass tuned = Table.classes[Row];
   if constexpr (is_compiled(tuned)) {
-    using Class =
-        SizeClass<tuned.rows, tuned.columns, tuned.row_lanes, tuned.column_lanes, tuned.registers>;
-    return problem.status.batch <= tuned.max_batch &&
-           try_kernel(RegisterKernel<T, Class>{problem}, card, go);
+    using Class = SizeClass<tuned.rows, tuned.columns, tuned.row_lanes, tuned.column_lanes,
+                            tuned.registers, tuned.least_row_lanes>;
+    using Chosen = RegisterKernel<T, Class>;
+    if (problem.status.batch > tuned.max_batch) return false;
+    if constexpr (tuned.least_fill > 0) {
+      if (!fills(problem.dense(), tuned)) return false;
+    }
+    if constexpr (requires { &Chosen::grid; }) {
+      return try_widths<Chosen, Class>(problem, card, go);
+    } else {
+      const bool is_snug = 2 * problem.a.rows > tuned.rows && 2 * problem.a.columns > tuned.columns;
+      return (is_snug || fit == Fit::any) && try_kernel(Chosen{problem}, card, go);
+    }
   }
   return false;
 }
@@ -53,13 +94,13 @@ bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go) {
 /// The last table is the fallback for every other card.
 template <template <class, class> class RegisterKernel, const TuningTable& Table,
           const TuningTable&... Others, class Problem, class Go>
-bool try_register_tier(const Problem& problem, const Card& card, const Go& go) {
+bool try_register_tier(const Problem& problem, const Card& card, const Go& go, Fit fit = Fit::any) {
   if constexpr (sizeof...(Others) > 0) {
     if (card.generation != Table.generation)
-      return try_register_tier<RegisterKernel, Others...>(problem, card, go);
+      return try_register_tier<RegisterKernel, Others...>(problem, card, go, fit);
   }
   return [&]<std::size_t... Rows>(std::index_sequence<Rows...>) {
-    return (try_size_class<RegisterKernel, Table, Rows>(problem, card, go) || ...);
+    return (try_size_class<RegisterKernel, Table, Rows>(problem, card, go, fit) || ...);
   }(std::make_index_sequence<Table.classes.size()>{});
 }
 

@@ -135,14 +135,8 @@ void require_reachable(const char* function, std::span<const Argument> arguments
   }
 }
 
-std::size_t workspace_needed(const Launch& launch) {
-  const std::size_t bytes = launch.workspace_bytes * launch.blocks;
-  return bytes == 0 ? 0 : bytes + memory_alignment;
-}
-
-std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch& launch,
+std::byte* checked_workspace(const char* function, const Cuda& gpu, std::size_t needed,
                              std::span<const Argument> arguments) {
-  const std::size_t needed = workspace_needed(launch);
   if (needed == 0) return nullptr;
   const Argument workspace = detail::require_workspace(function, gpu.workspace, needed, arguments);
   require_reachable(function, {&workspace, 1}, gpu.stream);
@@ -160,8 +154,8 @@ void launch_kernel(const char* function, const void* entry, void** parameters, c
          max_blocks);
   }
   if (launch.shared_bytes > default_shared_bytes) allow_all_shared_memory(function, entry);
-  check(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(launch.blocks)), dim3(launch.threads),
-                         parameters, launch.shared_bytes, stream),
+  check(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(launch.blocks), launch.parts),
+                         dim3(launch.threads), parameters, launch.shared_bytes, stream),
         function, "launch the kernel");
 }
 

@@ -22,11 +22,8 @@ Card current_card(const char* function);
 void require_reachable(const char* function, std::span<const detail::Argument> arguments,
                        CUstream_st* stream);
 
-/// The workspace that the caller must supply, wherever it starts.
-std::size_t workspace_needed(const Launch& launch);
-
-/// The aligned start of the executor's workspace, if the launch needs one and it will do.
-std::byte* checked_workspace(const char* function, const Cuda& gpu, const Launch& launch,
+/// The aligned start of the executor's workspace, if any is `needed` and it will do.
+std::byte* checked_workspace(const char* function, const Cuda& gpu, std::size_t needed,
                              std::span<const detail::Argument> arguments);
 
 void launch_kernel(const char* function, const void* entry, void** parameters, const Launch& launch,

@@ -12,8 +12,9 @@ class Subgroup : public G {
  public:
   COVEY_DEVICE explicit Subgroup(G group)
       : G(group), rank_(group.thread_rank()), size_(group.size()) {}
+  /// `size` is a power of two.
   COVEY_DEVICE Subgroup(G group, int size)
-      : G(group), rank_(group.thread_rank() % size), size_(size) {}
+      : G(group), rank_(group.thread_rank() & (size - 1)), size_(size) {}
 
   COVEY_DEVICE int thread_rank() const { return rank_; }
   COVEY_DEVICE int size() const { return size_; }

@@ -2,6 +2,7 @@
 // two.
 #pragma once
 
+#include "kernels/math/roots.h"
 #include "kernels/runtime/cuda/group.h"
 #include "kernels/runtime/cuda/tile.h"
 
@@ -77,6 +78,12 @@ struct Team {
                                                                                         visit);
   }
 };
+
+/// The widest teams that leave one for each column.
+template <Group G>
+COVEY_DEVICE int width_for_all(G group, int columns) {
+  return 1 << log2_of(clamp(small_quotient(group.size(), max(columns, 1)), 1, warp_size));
+}
 
 /// `for_each_column`, for `visit(column, team)`.
 template <Group G, class Visit>

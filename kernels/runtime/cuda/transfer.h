@@ -101,6 +101,80 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Tiles<T, Matrices, Abrea
   }
 }
 
+/// As the `Matrices` of tiles whose number and size are both chosen at launch.
+inline constexpr int any_number = 0;
+
+/// The same for so few entries that it would cost more to set up the loops than to find each one.
+template <Group G, class U, class T, class Visit>
+COVEY_DEVICE void for_each_of_few(G group, View<U> view, Tiles<T, any_number> tiles, Visit visit) {
+  const auto columns = static_cast<int>(view.columns);
+  const int each = static_cast<int>(view.rows) * columns;
+  COVEY_UNROLL_BY(1)
+  for (int number = group.thread_rank(); number < each * static_cast<int>(view.batch);
+       number += group.size()) {
+    const int matrix = small_quotient(number, each);
+    const int i = small_quotient(number - matrix * each, columns);
+    const int j = number - matrix * each - i * columns;
+    visit(view(matrix, i, j), tiles.data[matrix * tiles.stride + j * tiles.leading + i], i, j);
+  }
+}
+
+/// The same for such tiles. Here the choice of the inner loop, and of how many matrices go abreast,
+/// is made at run time.
+template <Group G, class U, class T, class Visit>
+COVEY_DEVICE void for_each_entry(G group, View<U> view, Tiles<T, any_number> tiles, Visit visit) {
+  if (static_cast<int>(view.batch) * static_cast<int>(view.rows) * static_cast<int>(view.columns) <=
+      2 * group.size()) {
+    for_each_of_few(group, view, tiles, visit);
+    return;
+  }
+  const bool transposed = runs_along_rows(view);
+  const View<U> lines = transposed ? view.transposed() : view;
+  const auto length = static_cast<int>(lines.rows);
+  const auto line_count = static_cast<int>(lines.columns);
+  const int local_along = transposed ? tiles.leading : 1;
+  const int local_across = transposed ? 1 : tiles.leading;
+
+  const int span = min(length, group.size());
+  const int at_once = min(small_quotient(group.size(), span), line_count);
+  const int abreast = small_quotient(group.size(), span * at_once);
+  const int place = small_quotient(group.thread_rank(), span);
+  const int first_matrix = small_quotient(place, at_once);
+  const int first_line = place - first_matrix * at_once;
+  if (first_matrix >= abreast) return;
+  Stride inner{small_quotient(line_count - first_line + at_once - 1, at_once),
+               at_once * lines.column_stride, at_once * local_across};
+  Stride outer{small_quotient(static_cast<int>(view.batch) - first_matrix + abreast - 1, abreast),
+               abreast * view.batch_stride, abreast * tiles.stride};
+  const bool batch_is_inner = static_cast<int>(view.batch) * at_once > line_count * abreast;
+  if (batch_is_inner) exchange(inner, outer);
+
+  COVEY_UNROLL_BY(1)
+  for (int along = group.thread_rank() - place * span; along < length; along += span) {
+    T* const local =
+        tiles.data + first_matrix * tiles.stride + along * local_along + first_line * local_across;
+    outer.walk<1>(
+        &lines(first_matrix, along, first_line), local, [&](U* in_view, T* in_tile, int of_outer) {
+          inner.walk<8>(in_view, in_tile, [&](U* x, T* y, int of_inner) {
+            const int line = first_line + (batch_is_inner ? of_outer : of_inner) * at_once;
+            visit(*x, *y, transposed ? line : along, transposed ? along : line);
+          });
+        });
+  }
+}
+
+/// Calls `visit(entry of view, entry of own)` for a vector of the one matrix that `group` solves.
+template <Group G, class U, class T, class Visit>
+COVEY_DEVICE void for_each_of_vector(G group, View<U> view, std::int64_t matrix, T* own,
+                                     Visit visit) {
+  U* global = &view(matrix, group.thread_rank());
+  COVEY_UNROLL_BY(1)
+  for (int i = group.thread_rank(); i < static_cast<int>(view.rows); i += group.size()) {
+    visit(*global, own[i]);
+    global += group.size() * view.row_stride;
+  }
+}
+
 /// A copy into shared memory is only started, so that all of a thread's are in flight at once.
 template <Space Where, Group G, class T>
 COVEY_DEVICE void fetch_entry(G group, T& local, const T& global) {

@@ -1,7 +1,6 @@
 // Least squares takes QR's size classes, with the changes that were measured on an H100.
 #pragma once
 
-#include <bit>
 #include <concepts>
 
 #include "kernels/tuning/hopper/qr.h"
@@ -17,16 +16,6 @@ inline constexpr TuningTable plain_lstsq = [] {
     constexpr TunedClass paired{
         .rows = 32, .columns = 32, .row_lanes = 4, .column_lanes = 4, .registers = 255};
     table.classes.push_back(std::same_as<T, Complex<float>> && tuned.rows == 32 ? paired : tuned);
-  }
-  return table;
-}();
-
-/// Only the powers of two, since each class costs some seconds to compile for each scalar type.
-template <class T>
-inline constexpr TuningTable stacked_lstsq = [] {
-  TuningTable table{.generation = qr<T>.generation};
-  for (const TunedClass& tuned : qr<T>.classes) {
-    if (std::has_single_bit<unsigned>(tuned.columns)) table.classes.push_back(tuned);
   }
   return table;
 }();

@@ -14,7 +14,7 @@ template <> inline constexpr TuningTable qr<float>{.generation = 9, .classes = {
     {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  64},
     {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  64},
     {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers =  80},
-    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  80},
     {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  2, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  24, .columns =  24, .row_lanes =  2, .column_lanes =  4, .registers = 128},

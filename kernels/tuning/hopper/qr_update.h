@@ -1,19 +1,91 @@
-// Measured on an H100. A frame brings few rows, and a size class costs as much as all of its rows.
-// The time goes on moving R, so one table serves every scalar type.
+// Measured on an H200.
 #pragma once
 
+#include "kernels/math/scalar.h"
 #include "kernels/tuning/table.h"
 
 namespace covey::kernels::hopper {
 
+/// A frame often brings a row or two, and a size class costs as much as all of its rows.
+template <class T>
+inline constexpr TuningTable qr_update{};
+
 // clang-format off
-inline constexpr TuningTable qr_update{.generation = 9, .classes = {
-    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  2, .registers =  96},
-    {.rows =   4, .columns =   8, .row_lanes =  1, .column_lanes =  8, .registers =  96},
-    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes = 16, .registers =  96},
-    {.rows =   4, .columns =  32, .row_lanes =  1, .column_lanes = 32, .registers =  96},
-    {.rows =  16, .columns =   8, .row_lanes =  2, .column_lanes =  4, .registers = 128},
-    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  8, .registers = 128}}};
+template <> inline constexpr TuningTable qr_update<float>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers =  96},
+    {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
+    {.rows = 512, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128,
+     .least_fill = 50},
+    {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 168,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 168,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable qr_update<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers =  96},
+    {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168,
+     .least_fill = 50},
+    {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable qr_update<double>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers =  96},
+    {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 1},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128,
+     .least_fill = 50},
+    {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable qr_update<Complex<double>>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 128},
+    {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers = 128},
+    {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers = 128},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255,
+     .least_fill = 50},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 4},
+    {.rows = 128, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 4}}};
 // clang-format on
 
 }  // namespace covey::kernels::hopper

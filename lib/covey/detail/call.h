@@ -20,6 +20,8 @@
 namespace covey::detail {
 
 inline constexpr std::int64_t max_rows = 4096;
+/// For the operations that stream a matrix's rows, and never hold them all.
+inline constexpr std::int64_t max_streamed_rows = 1 << 20;
 inline constexpr std::int64_t max_columns = 256;
 
 /// The value of `phase_reference` when the caller names no entry.

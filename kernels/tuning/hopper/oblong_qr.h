@@ -1,0 +1,224 @@
+// Measured on an H200.
+#pragma once
+
+#include "kernels/math/scalar.h"
+#include "kernels/tuning/table.h"
+
+namespace covey::kernels::hopper {
+
+template <class T>
+inline constexpr TuningTable tall_qr{};
+
+// clang-format off
+template <> inline constexpr TuningTable tall_qr<float>{.generation = 9, .classes = {
+    {.rows = 1024, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   2, .row_lanes = 128, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 640, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 1, .least_fill = 80},
+    {.rows = 512, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   4, .row_lanes = 256, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 640, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 2, .least_fill = 80},
+    {.rows = 512, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 4096, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 640, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
+     .least_row_lanes = 2, .least_fill = 80},
+    {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 2048, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 192, .columns =  32, .row_lanes =  8, .column_lanes =  8, .registers = 168},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 128,
+     .least_row_lanes = 4},
+    {.rows = 512, .columns =  64, .row_lanes = 32, .column_lanes = 16, .registers = 128,
+     .least_row_lanes = 8}}};
+
+template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9, .classes = {
+    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 2, .least_fill = 80},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   4, .row_lanes = 512, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 192, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 168},
+    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 4, .least_fill = 80},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 2048, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
+     .least_row_lanes = 4, .least_fill = 80},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4},
+    {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 4},
+    {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 8}}};
+
+template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .classes = {
+    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
+     .least_row_lanes = 2, .least_fill = 80},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   4, .row_lanes = 512, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 192, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 168},
+    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
+     .least_row_lanes = 4, .least_fill = 80},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 2048, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
+     .least_row_lanes = 4, .least_fill = 80},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4},
+    {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 4},
+    {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 8}}};
+
+template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 9, .classes = {
+    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 64},
+    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 2, .least_fill = 80},
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 2048, .columns =   4, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 64},
+    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 4, .least_fill = 80},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 1024, .columns =   8, .row_lanes = 128, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 64},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 4},
+    {.rows = 512, .columns =  16, .row_lanes = 64, .column_lanes =  4, .registers = 255},
+    {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 8}}};
+// clang-format on
+
+template <class T>
+inline constexpr TuningTable wide_qr{};
+
+// clang-format off
+template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  64},
+    {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  32, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
+    {.rows =  64, .columns =  64, .row_lanes =  4, .column_lanes = 16, .registers = 128}}};
+
+template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
+
+template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
+    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
+
+template <> inline constexpr TuningTable wide_qr<Complex<double>>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 255},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255},
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
+    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255}}};
+// clang-format on
+
+template <class T>
+inline constexpr TuningTable pivoted_qr{};
+
+// clang-format off
+template <> inline constexpr TuningTable pivoted_qr<float>{.generation = 9, .classes = {
+    {.rows = 512, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 128,
+     .least_fill = 50},
+    {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 168,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 168,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable pivoted_qr<Complex<float>>{.generation = 9, .classes = {
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128,
+     .least_fill = 50},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable pivoted_qr<double>{.generation = 9, .classes = {
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+     .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128,
+     .least_fill = 50},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 2},
+    {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
+     .least_row_lanes = 4}}};
+
+template <> inline constexpr TuningTable pivoted_qr<Complex<double>>{.generation = 9, .classes = {
+    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255,
+     .least_fill = 50},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 2},
+    {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 4}}};
+// clang-format on
+
+}  // namespace covey::kernels::hopper

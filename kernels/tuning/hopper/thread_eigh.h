@@ -1,0 +1,87 @@
+// Measured on an H200.
+#pragma once
+
+#include "kernels/math/scalar.h"
+#include "kernels/tuning/table.h"
+
+namespace covey::kernels::hopper {
+
+template <class T>
+inline constexpr TuningTable thread_eigh{};
+
+// clang-format off
+template <> inline constexpr TuningTable thread_eigh<float>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+
+template <> inline constexpr TuningTable thread_eigh<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+
+template <> inline constexpr TuningTable thread_eigh<double>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+
+template <> inline constexpr TuningTable thread_eigh<Complex<double>>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+// clang-format on
+
+template <class T>
+inline constexpr TuningTable thread_generalized_eigh{};
+
+// clang-format off
+template <>
+inline constexpr TuningTable thread_generalized_eigh<float>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 168}}};
+
+template <>
+inline constexpr TuningTable thread_generalized_eigh<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 168}}};
+
+template <>
+inline constexpr TuningTable thread_generalized_eigh<double>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 168}}};
+
+template <>
+inline constexpr TuningTable thread_generalized_eigh<Complex<double>>{.generation = 9, .classes = {
+    {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+// clang-format on
+
+}  // namespace covey::kernels::hopper
