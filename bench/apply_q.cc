@@ -50,11 +50,11 @@ class ApplyTrial : public Trial {
   }
 
   void verify(std::uint64_t seed) override {
-    const auto found = c_.sample();
+    const auto found = c_.sample(cell_);
     refill(seed);
-    auto expected = forms_ ? fixtures::identity<T>(found.count(), m_, k_) : c_.sample();
+    auto expected = forms_ ? fixtures::identity<T>(found.count(), m_, k_) : c_.sample(cell_);
     fixtures::Batch<Status> status(found.count(), 1, 1);
-    apply_q(Reference{}, factors_.sample().view(), tau_.sample().view(), expected.view(),
+    apply_q(Reference{}, factors_.sample(cell_).view(), tau_.sample(cell_).view(), expected.view(),
             expected.view(), status.view());
     require(status_.all_are(Status::ok), "a status is not ok");
     require(fixtures::difference(found, expected) < limit, "the product is not Eigen's");

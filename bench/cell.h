@@ -27,18 +27,27 @@ struct Extents {
 /// matrices, whichever is less.
 inline constexpr std::int64_t large = 0;
 
+/// What least squares is given besides its matrix. The Gram solve takes it too.
+struct Posing {
+  int right_hand_sides = 1;
+  double ridge = 0;
+
+  bool operator==(const Posing&) const = default;
+};
+
 struct Cell {
   std::string operation;
   std::string type;
   Extents shape;
   std::int64_t batch = large;
+  Posing posing{};
   bool row_major = false;
   Kernel kernel = Kernel::automatic;
   int threads = 1;
   std::filesystem::path variant{};  ///< A kernel to time in place of covey's own choice.
 
-  /// Such as "qr/c64/64x16/large", then "/row", "/block", "/2-threads" and the variant where those
-  /// apply.
+  /// Such as "qr/c64/64x16/large", then "/14-rhs", "/ridge", "/row", "/block", "/2-threads" and the
+  /// variant where those apply.
   std::string name() const;
   bool operator==(const Cell&) const = default;
 };
@@ -49,6 +58,7 @@ struct Row {
   Extents shape;
   std::int64_t batch;
   std::array<double, type_names.size()> targets;  ///< 0 where a type is not in the table.
+  Posing posing{};
 };
 
 /// What the user asked for. A list that is empty leaves the choice to the standard table.
@@ -57,6 +67,8 @@ struct Request {
   std::vector<std::string> types;
   std::vector<Extents> shapes;
   std::vector<std::int64_t> batches;
+  std::vector<int> right_hand_sides;
+  std::optional<double> ridge;
   std::vector<bool> row_major;
   std::vector<Kernel> kernels;
   std::vector<int> threads;

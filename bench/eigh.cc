@@ -56,8 +56,9 @@ class EighTrial : public Trial {
   }
 
   void verify(std::uint64_t /*seed*/) override {
-    const auto a = a_.sample();
-    const auto found = fixtures::Batch<R>(a.count(), values_count_, 1).assign(values_.sample());
+    const auto a = a_.sample(cell_);
+    const auto found =
+        fixtures::Batch<R>(a.count(), values_count_, 1).assign(values_.sample(cell_));
     fixtures::Batch<R> expected(a.count(), values_count_, 1);
     fixtures::Batch<Status> status(a.count(), 1, 1);
     eigvalsh(Reference{}, a.view(), expected.view(), status.view(),
@@ -65,7 +66,7 @@ class EighTrial : public Trial {
     require(status_.all_are(Status::ok), "a status is not ok");
     require(fixtures::difference(found, expected) < limit * n_, "an eigenvalue is not Eigen's");
     if (vector_count_ == 0) return;
-    const auto v = vectors_.sample();
+    const auto v = vectors_.sample(cell_);
     require(eigh_residual(a.view(), found.view(), v.view()).ratio < limit, "AV is not VW");
     require(orthogonality_loss(v.view()).ratio < limit, "V is not orthogonal");
   }

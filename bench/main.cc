@@ -44,7 +44,7 @@ Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours) {
 
   // The kernels of one cell share its baseline, which takes far longer than they do.
   static std::map<std::string, Times> known;
-  const Cell plain{cell.operation, cell.type, cell.shape, cell.batch, cell.row_major};
+  const Cell plain{cell.operation, cell.type, cell.shape, cell.batch, cell.posing, cell.row_major};
   Times& times = known[plain.name()];
   if (times.baseline == 0) {
     for (const Contender& rival : trial.rivals())

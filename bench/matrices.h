@@ -14,18 +14,24 @@
 
 namespace covey::bench {
 
-/// For matrices of the cell's shape, with `more_rows`.
+/// For matrices of this shape.
 template <class T>
-std::int64_t batch_of(const Cell& cell, int more_rows = 0) {
+std::int64_t batch_of(const Cell& cell, Extents shape) {
   if (cell.batch != large) return cell.batch;
-  const std::int64_t bytes =
-      std::int64_t{sizeof(T)} * (cell.shape.rows + more_rows) * cell.shape.columns;
+  const std::int64_t bytes = std::int64_t{sizeof(T)} * shape.rows * shape.columns;
   return machine::is_gpu() ? std::max<std::int64_t>((128 << 20) / bytes, 1)
                            : std::clamp<std::int64_t>((8 << 20) / bytes, 1, 16384);
 }
 
-/// How many matrices of a batch have their results checked.
-inline constexpr std::int64_t sample_size = 8;
+template <class T>
+std::int64_t batch_of(const Cell& cell) {
+  return batch_of<T>(cell, cell.shape);
+}
+
+/// How many matrices of a batch have their results checked. The host is slow to check a large one.
+inline std::int64_t sample_size(Extents shape) {
+  return shape.rows * shape.columns <= 4096 ? 8 : 2;
+}
 
 /// At most `most` of the numbers below `count`: the first, the last, and some at even steps
 /// between.
@@ -51,7 +57,8 @@ class Matrices {
 
   void fill(std::uint64_t seed) const {
     using R = Real<T>;
-    machine::fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
+    if (batch() > 0)
+      machine::fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
   }
 
   /// A host copy of the matrices with these numbers.
@@ -64,7 +71,9 @@ class Matrices {
     return host;
   }
 
-  fixtures::Batch<T> sample() const { return select(spread_over(batch(), sample_size)); }
+  fixtures::Batch<T> sample(const Cell& cell) const {
+    return select(spread_over(batch(), sample_size(cell.shape)));
+  }
 
   std::vector<T> download() const {
     std::vector<T> host(bytes() / sizeof(T));

@@ -15,7 +15,7 @@ class Trial;
 
 struct Operation {
   std::string_view name;
-  std::string_view family;  ///< The operation at whose rows of the standard table it is timed.
+  std::string_view family;  ///< The operation of which it is a form.
   std::unique_ptr<Trial> (*trial)(const Cell&);
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <ranges>
 #include <stdexcept>
@@ -32,6 +33,14 @@ int positive(std::string_view text) {
   return number;
 }
 
+double ridge_in(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(number) || number < 0)
+    refuse(text, "a ridge of 0 or more");
+  return number;
+}
+
 std::string one_of(std::string_view text, const auto& choices) {
   if (std::ranges::find(choices, text) != choices.end()) return std::string(text);
   std::string wanted = "one of";
@@ -55,8 +64,28 @@ void add_shapes(std::string_view text, std::vector<Extents>& shapes) {
   }
 }
 
-void add(int option, std::string_view item, Request& request) {
+struct Grid {
+  std::vector<int> rows;
+  std::vector<int> columns;
+
+  void add_to(std::vector<Extents>& shapes) const {
+    if (rows.empty() != columns.empty())
+      throw std::invalid_argument("--rows and --columns go together");
+    for (const int m : rows) {
+      for (const int n : columns) shapes.push_back({m, n});
+    }
+  }
+};
+
+void add(int option, std::string_view item, Request& request, Grid& grid) {
   switch (option) {
+    case 'm':
+    case 'n':
+      (option == 'm' ? grid.rows : grid.columns).push_back(positive(item));
+      break;
+    case 'r':
+      request.right_hand_sides.push_back(positive(item));
+      break;
     case 'o':
       request.operations.push_back(
           one_of(item, std::views::transform(operations(), &Operation::name)));
@@ -90,6 +119,10 @@ Request parse_options(int argc, char** argv) {
       {"op", required_argument, nullptr, 'o'},
       {"type", required_argument, nullptr, 't'},
       {"shape", required_argument, nullptr, 's'},
+      {"rows", required_argument, nullptr, 'm'},
+      {"columns", required_argument, nullptr, 'n'},
+      {"rhs", required_argument, nullptr, 'r'},
+      {"ridge", required_argument, nullptr, 'g'},
       {"batch", required_argument, nullptr, 'b'},
       {"layout", required_argument, nullptr, 'l'},
       {"kernel", required_argument, nullptr, 'k'},
@@ -99,6 +132,7 @@ Request parse_options(int argc, char** argv) {
       {},
   });
   Request request;
+  Grid grid;
   for (int found = 0; (found = getopt_long(argc, argv, "", options.data(), nullptr)) != -1;) {
     if (found == '?') throw std::invalid_argument("see --help");
     if (machine::is_gpu() ? found == 'j' : found == 'k' || found == 'v')
@@ -107,13 +141,15 @@ Request parse_options(int argc, char** argv) {
     if (*optarg == '\0') refuse("", "a value");
     if (found == 'f' || found == 'v') {
       (found == 'f' ? request.out : request.variants) = optarg;
-      continue;
-    }
-    for (const auto item : std::views::split(std::string_view(optarg), ',')) {
-      add(found, {item.begin(), item.end()}, request);
+    } else if (found == 'g') {
+      request.ridge = ridge_in(optarg);
+    } else {
+      for (const auto item : std::views::split(std::string_view(optarg), ','))
+        add(found, {item.begin(), item.end()}, request, grid);
     }
   }
   if (optind < argc) refuse(argv[optind], "an option; see --help");
+  grid.add_to(request.shapes);
   return request;
 }
 

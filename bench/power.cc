@@ -51,9 +51,9 @@ class PowerTrial : public Trial {
   /// dominant vector magnifies every rounding, so Eigen's path from a nudged start is the measure.
   void verify(std::uint64_t /*seed*/) override {
     require(status_.all_are(Status::ok), "a status is not ok");
-    const auto a = a_.sample();
-    const auto x = x_.sample();
-    const auto values = values_.sample();
+    const auto a = a_.sample(cell_);
+    const auto x = x_.sample(cell_);
+    const auto values = values_.sample(cell_);
     for (std::int64_t b = 0; b < a.count(); ++b) {
       const auto [value, vector] = eigens_pair(a.select({b}), 0);
       const auto [other_value, other_vector] = eigens_pair(a.select({b}), fixtures::eps<T>);

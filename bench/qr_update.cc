@@ -19,7 +19,7 @@ class UpdateTrial : public Trial {
       : cell_(cell),
         m_(cell.shape.rows),
         n_(cell.shape.columns),
-        stack_(batch_of<T>(cell, n_), m_ + n_, n_),
+        stack_(batch_of<T>(cell, {m_ + n_, n_}), m_ + n_, n_),
         rows_(stack_.batch(), m_, n_, cell.row_major),
         r_(stack_.batch(), n_, n_, cell.row_major),
         tau_(stack_.batch(), n_),
@@ -52,11 +52,11 @@ class UpdateTrial : public Trial {
       const auto r = fixtures::upper_triangle(held, n_);
       return product(adjoint(r), r);
     };
-    const auto found = gram_of(r_.sample());
+    const auto found = gram_of(r_.sample(cell_));
     refill(seed);
-    auto r = r_.sample();
+    auto r = r_.sample(cell_);
     fixtures::Batch<Status> status(r.count(), 1, 1);
-    qr_update(Reference{}, rows_.sample().view(), r.view(), status.view(), options);
+    qr_update(Reference{}, rows_.sample(cell_).view(), r.view(), status.view(), options);
     require(status_.all_are(Status::ok), "a status is not ok");
     require(fixtures::difference(found, gram_of(r)) < limit, "R is not Eigen's");
   }

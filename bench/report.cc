@@ -55,7 +55,7 @@ Report::Report(std::size_t cells, std::string card, const std::filesystem::path&
 }
 
 bool Report::ReportContext(const Context& /*context*/) {
-  std::printf("%9s %-32s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey",
+  std::printf("%9s %-36s %11s %11s %10s %9s %7s %8s\n", "", "ns per matrix", "covey",
               machine::is_gpu() ? "baseline" : "Eigen", machine::is_gpu() ? "copy" : "OpenBLAS",
               "speed-up", "target", "ceiling");
   return true;
@@ -64,7 +64,7 @@ bool Report::ReportContext(const Context& /*context*/) {
 void Report::ReportRuns(const std::vector<Run>& runs) {
   const Run& run = runs.front();
   const std::string& name = run.run_name.function_name;
-  std::printf("%4zu/%-4zu %-32s ", ++done_, cells_, name.c_str());
+  std::printf("%4zu/%-4zu %-36s ", ++done_, cells_, name.c_str());
   if (run.skipped != 0) {
     any_failed_ = true;
     std::printf("%s\n", run.skip_message.c_str());

@@ -26,10 +26,14 @@ struct Rivals {
   static Contenders qr(const Cell& cell, View<T> a, View<T> tau);
   static Contenders lstsq(const Cell& cell, View<T> a, View<T> b);
   static Contenders gram_solve(const Cell& cell, View<T> a, View<T> tau, View<T> b);
+  /// x = P b for the whole batch in one product, where the one matrix `a` stands for its
+  /// pseudo-inverse P.
+  static Contenders product(const Cell& cell, View<T> a, View<T> b, View<T> x);
   static Contenders apply_q(const Cell& cell, View<T> factors, View<T> tau, View<T> c);
   /// `y` is scratch, of the size of `x`.
   static Contenders power(const Cell& cell, View<T> a, View<T> x, View<T> y, int steps);
   static Contenders eigh(const Cell& cell, View<T> a, View<Real<T>> values, bool with_vectors);
+  static Contenders generalized_eigh(const Cell& cell, View<T> a, View<T> b, View<Real<T>> values);
 };
 
 }  // namespace covey::bench

@@ -26,31 +26,48 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
 bool takes(std::string_view operation, Extents shape) {
   if (operation == "power") return shape.rows == shape.columns;
   return shape.columns <= detail::max_columns &&
-         (operation != "eigh" || shape.rows == shape.columns) &&
-         (operation != "lstsq" || shape.rows >= shape.columns);
+         (operation != "eigh" || shape.rows == shape.columns);
 }
 
-void add_threads(Cell cell, const Request& request, std::vector<Cell>& cells) {
-  for (const int threads : or_else(request.threads, 1)) {
-    cell.threads = threads;
-    if (std::ranges::find(cells, cell) == cells.end()) cells.push_back(cell);
+void add_executors(Cell cell, const Request& request, std::vector<Cell>& cells) {
+  for (const bool row_major : or_else(request.row_major, false)) {
+    for (const Kernel kernel : or_else(request.kernels, Kernel::automatic)) {
+      for (const int threads : or_else(request.threads, 1)) {
+        cell.row_major = row_major;
+        cell.kernel = kernel;
+        cell.threads = threads;
+        if (std::ranges::find(cells, cell) == cells.end()) cells.push_back(cell);
+      }
+    }
   }
 }
 
-/// The table's row, with whatever the request puts in place of its shape and batch.
+/// The table's row, with whatever the request puts in place of its own choices.
 void add_variations(const Row& row, const std::string& operation, const std::string& type,
                     const Request& request, std::vector<Cell>& cells) {
+  const bool is_posed = operation_named(operation).family == "lstsq";
   for (const Extents shape : or_else(request.shapes, row.shape)) {
     // With no operation named, a shape is for those that can take it.
     if (request.operations.empty() && !takes(row.operation, shape)) continue;
     for (const std::int64_t batch : or_else(request.batches, row.batch)) {
-      for (const bool row_major : or_else(request.row_major, false)) {
-        for (const Kernel kernel : or_else(request.kernels, Kernel::automatic)) {
-          add_threads({operation, type, shape, batch, row_major, kernel}, request, cells);
-        }
+      for (const int count : or_else(request.right_hand_sides, row.posing.right_hand_sides)) {
+        const Posing posing{count, request.ridge.value_or(row.posing.ridge)};
+        add_executors({operation, type, shape, batch, is_posed ? posing : Posing{}}, request,
+                      cells);
       }
     }
   }
+}
+
+/// An operation is timed at its own rows of the table. If it has none, or the shapes are the
+/// user's, the plain rows of its family stand in.
+bool is_timed_at(const Row& row, const std::string& operation, const Request& request) {
+  const auto table = machine::standard_table();
+  if (request.shapes.empty() && std::ranges::find(table, operation, &Row::operation) != table.end())
+    return row.operation == operation;
+  // A shape of the user's own is timed at the large batch, unless they name another.
+  return row.operation == operation_named(operation).family && row.posing == Posing{} &&
+         (row.batch == large || request.shapes.empty());
 }
 
 /// The cells that have variants in `folder`, each followed by those.
@@ -77,7 +94,10 @@ bool wants(const std::vector<std::string>& asked, std::string_view name) {
 
 std::string Cell::name() const {
   return operation + "/" + type + "/" + shape.name() + "/" +
-         (batch == large ? "large" : std::to_string(batch)) + (row_major ? "/row" : "") +
+         (batch == large ? "large" : std::to_string(batch)) +
+         (posing.right_hand_sides > 1 ? "/" + std::to_string(posing.right_hand_sides) + "-rhs"
+                                      : "") +
+         (posing.ridge > 0 ? "/ridge" : "") + (row_major ? "/row" : "") +
          (kernel == Kernel::block ? "/block" : "") +
          (threads > 1 ? "/" + std::to_string(threads) + "-threads" : "") +
          (variant.empty() ? "" : "/" + variant.stem().string());
@@ -86,12 +106,10 @@ std::string Cell::name() const {
 std::vector<Cell> cells_for(const Request& request) {
   std::vector<Cell> cells;
   for (const Row& row : machine::standard_table()) {
-    // A shape of the user's own is timed at the large batch, unless they name another.
-    if (row.batch != large && !request.shapes.empty()) continue;
     for (std::size_t t = 0; t < type_names.size(); ++t) {
       if (row.targets[t] == 0 || !wants(request.types, type_names[t])) continue;
       for (const std::string& operation : or_else(request.operations, std::string(row.operation))) {
-        if (operation_named(operation).family != row.operation) continue;
+        if (!is_timed_at(row, operation, request)) continue;
         add_variations(row, operation, std::string(type_names[t]), request, cells);
       }
     }
@@ -103,7 +121,7 @@ std::optional<double> target_for(const Cell& cell) {
   const auto table = machine::standard_table();
   const auto row = std::ranges::find_if(table, [&](const Row& candidate) {
     return candidate.operation == cell.operation && candidate.shape == cell.shape &&
-           candidate.batch == cell.batch;
+           candidate.batch == cell.batch && candidate.posing == cell.posing;
   });
   if (row == table.end() || cell.row_major || cell.kernel != Kernel::automatic) return std::nullopt;
   const double target = row->targets[std::ranges::find(type_names, cell.type) - type_names.begin()];

@@ -1,6 +1,6 @@
 """Disables each barrier in the kernels in turn, and shows that a test then fails.
 
-    ./dev bazel build //tests:test //tests:races && ./dev python tools/barriers.py [TEXT]
+    ./dev bazel build //tests:races && ./dev python tools/barriers.py [TEXT]
 
 The kernels run on host threads under ThreadSanitizer, where COVEY_SKIP_BARRIER names a line whose
 barrier does nothing. TEXT keeps the barriers whose place holds it. A barrier that survives is
@@ -35,9 +35,9 @@ def barriers() -> list[str]:
     ]
 
 
-def run(program: str, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
+def run(*arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [ROOT / "bazel-bin/tests" / program, *arguments],
+        [ROOT / "bazel-bin/tests/races", *arguments],
         env=os.environ | environment | {"TSAN_OPTIONS": "halt_on_error=1:symbolize=0"},
         capture_output=True,
         text=True,
@@ -46,7 +46,7 @@ def run(program: str, *arguments: str, **environment: str) -> subprocess.Complet
 
 
 def tests_that_reach(target: str) -> list[tuple[str, Test]]:
-    done = run("test", f"--on={target}", "--duration", COVEY_LIST_BARRIERS="1")
+    done = run(f"--on={target}", "--duration", COVEY_LIST_BARRIERS="1")
     if done.returncode != 0:
         raise SystemExit(f"The tests fail on {target} with every barrier in place")
     pairs: list[tuple[str, Test]] = []
@@ -63,7 +63,7 @@ def tests_that_reach(target: str) -> list[tuple[str, Test]]:
 def first_to_notice(barrier: str, tests: list[Test]) -> bool:
     for test in sorted(tests):
         name = test.name.replace(",", "\\,")
-        done = run("races", f"--on={test.target}", f"-tc={name}", COVEY_SKIP_BARRIER=barrier)
+        done = run(f"--on={test.target}", f"-tc={name}", COVEY_SKIP_BARRIER=barrier)
         if done.returncode != 0:
             how = "a race" if "data race" in done.stderr else "a failure"
             print(f"{barrier}: {how} in '{test.name}' on {test.target}", flush=True)

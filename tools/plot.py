@@ -1,16 +1,18 @@
-"""Draws speed-up against size, and time against batch, from the benchmark's result files.
+"""Draws speed-up against size and shape, and time against batch, from the benchmark's result files.
 
-It writes sizes.png from the square cells at the large batch, and batches.png from the shapes that
-were timed at several batches.
+It writes sizes.png from the square cells at the large batch, shapes.png from those that --rows and
+--columns gave, and batches.png from the shapes that were timed at several batches.
 """
 
 import argparse
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import results
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 from results import Cell, Result
@@ -59,6 +61,65 @@ def draw_sizes(figure: Figure, cells: dict[Cell, Result]) -> None:
         axes.legend(ncols=4, fontsize=9, loc="lower right")
 
 
+def grids_in(cells: dict[Cell, Result]) -> dict[str, dict[tuple[int, int], Result]]:
+    """For each operation and type, the cells, if they fill most of a grid of rows by columns."""
+    shapes: dict[str, dict[tuple[int, int], Result]] = defaultdict(dict)
+    for cell, result in cells.items():
+        if cell.batch == "large":
+            shapes[f"{cell.operation}, {cell.scalar}"][cell.rows, cell.columns] = result
+    grids = {}
+    for title, found in shapes.items():
+        # Squares may come from a range of sizes, so the other shapes give the grid its lines.
+        rows, columns = (
+            {shape[axis] for shape in found if shape[0] != shape[1]} for axis in (0, 1)
+        )
+        grid = {(m, n): result for (m, n), result in found.items() if m in rows and n in columns}
+        if 2 * len(grid) > len(rows) * len(columns) > 8:
+            grids[title] = grid
+    return grids
+
+
+def draw_shapes(figure: Figure, cells: dict[Cell, Result]) -> None:
+    grids = grids_in(cells)
+    if not grids:
+        return
+    panel_rows = -(-len(grids) // 2)
+    figure.set_size_inches(6.5 * min(len(grids), 2) + 1, 6 * panel_rows + 0.3)
+    for number, (title, grid) in enumerate(grids.items(), 1):
+        axes = figure.add_subplot(panel_rows, min(len(grids), 2), number)
+        rows, columns = (sorted(set(side)) for side in zip(*grid, strict=True))
+        speedups = [
+            [grid[m, n].speedup if (m, n) in grid else math.nan for n in columns] for m in rows
+        ]
+        image = axes.imshow(speedups, norm=LogNorm(1, 16), cmap="viridis", aspect="auto")
+        for (m, n), result in grid.items():
+            mark = "†" if result.ceiling_share >= 1 / 1.3 else ""
+            text = f"{result.speedup:.{1 if result.speedup < 10 else 0}f}{mark}"
+            colour = "white" if result.speedup < 4 else "black"
+            axes.text(
+                columns.index(n),
+                rows.index(m),
+                text,
+                ha="center",
+                va="center",
+                size=6.5,
+                color=colour,
+            )
+        axes.set_xticks(range(len(columns)), map(str, columns), size=8)
+        axes.set_yticks(range(len(rows)), map(str, rows), size=8)
+        axes.set(xlabel="columns", ylabel="rows")
+        axes.set_title(title, size=11, parse_math=False)
+        if number == len(grids):
+            figure.colorbar(
+                image,
+                ax=figure.axes,
+                label="speed-up",
+                ticks=[1, 2, 4, 8, 16],
+                format="{x:g}",
+                shrink=0.5,
+            ).minorticks_off()
+
+
 def draw_batches(figure: Figure, cells: dict[Cell, Result]) -> None:
     lines: dict[Cell, dict[int, Result]] = defaultdict(dict)
     for cell, result in cells.items():
@@ -98,14 +159,20 @@ def main() -> None:
         if any(result.lapack_ns for result in cells.values()):
             BASELINES.update(dict.fromkeys(BASELINES, "Eigen"))
         figures = {}
-        for name, draw in (("sizes.png", draw_sizes), ("batches.png", draw_batches)):
+        for name, draw in (
+            ("sizes.png", draw_sizes),
+            ("shapes.png", draw_shapes),
+            ("batches.png", draw_batches),
+        ):
             figure = Figure(layout="constrained")
             figure.suptitle(", ".join(sorted({r.card for r in cells.values()})), parse_math=False)
             draw(figure, cells)
             if figure.axes:
                 figures[args.to / name] = figure
         if not figures:
-            parser.error("there are no square sizes at the large batch, and no range of batches")
+            parser.error(
+                "there are no square sizes or grid of shapes at the large batch, and no batches"
+            )
         args.to.mkdir(parents=True, exist_ok=True)
         for path, figure in figures.items():
             figure.savefig(path, dpi=110)

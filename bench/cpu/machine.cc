@@ -43,6 +43,15 @@ std::span<const Row> standard_table() {
         rows.push_back({operation, {n, n}, large, {target, target, half, half}});
       }
     }
+    constexpr std::array<double, 4> level{1, 1, 1, 1};
+    rows.insert(rows.end(),
+                {{"qr", {65, 7}, large, level},
+                 {"qr", {65'536, 8}, large, level},
+                 {"qr-r", {65'536, 8}, large, level},
+                 {"lstsq", {65, 7}, large, level},
+                 {"lstsq", {65'536, 8}, large, level},
+                 {"lstsq", {32, 8}, large, level, {.right_hand_sides = 14, .ridge = 0.1}},
+                 {"lstsq-shared", {65, 7}, large, {0.5, 0.5, 0.5, 0.5}}});
     return rows;
   }();
   return table;

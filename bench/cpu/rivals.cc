@@ -68,8 +68,9 @@ Contender eigen_loop(const Cell& cell, View<Scalar> a, Solve solve) {
 
 /// `loop` over `solve(matrix, work, size of work)`, with more than any routine here asks for.
 template <class Solve>
-Contender lapack_loop(const Cell& cell, View<Scalar> a, Solve solve) {
-  const auto size = static_cast<int>(64 * (a.rows + a.columns + 70) + 2 * a.columns * a.columns);
+Contender lapack_loop(const Cell& cell, View<Scalar> a, Solve solve, std::int64_t more = 0) {
+  const auto size =
+      static_cast<int>(more + 64 * (a.rows + a.columns + 70) + 2 * a.columns * a.columns);
   return loop(
       cell, a.batch,
       [=, work = std::vector<Scalar>(size)](std::int64_t b) mutable {
@@ -101,15 +102,35 @@ template <class T>
 auto Rivals<T>::lstsq(const Cell& cell, View<T> a, View<T> b) -> Contenders {
   const auto gels =
       pick(LAPACKE_sgels_work, LAPACKE_dgels_work, LAPACKE_cgels_work, LAPACKE_zgels_work);
-  return {eigen_loop(cell, a,
-                     [=]<int N>(std::int64_t k) {
-                       const Eigen::Matrix<T, N, 1> x =
-                           map<N, N>(a, k).householderQr().solve(map<N, 1>(b, k));
-                       std::ranges::copy(x, &b(k));
-                     }),
-          lapack_loop(cell, a, [=](std::int64_t k, T* work, int size) {
-            gels(by_columns, 'N', a.rows, a.columns, 1, &a(k), a.rows, &b(k), a.rows, work, size);
-          })};
+  const auto solve_one = [=]<int N>(std::int64_t k) {
+    const Eigen::Matrix<T, N, 1> x = map<N, N>(a, k).householderQr().solve(map<N, 1>(b, k));
+    std::ranges::copy(x, &b(k));
+  };
+  const auto solve_all = [=](std::int64_t k) {
+    map<any, any>(b, k).topRows(a.columns) =
+        map<any, any>(a, k).householderQr().solve(map<any, any>(b, k)).eval();
+  };
+  return {b.columns == 1 ? eigen_loop(cell, a, solve_one) : loop(cell, a.batch, solve_all),
+          lapack_loop(
+              cell, a,
+              [=](std::int64_t k, T* work, int size) {
+                gels(by_columns, 'N', a.rows, a.columns, b.columns, &a(k), a.rows, &b(k), a.rows,
+                     work, size);
+              },
+              64 * b.columns)};
+}
+
+template <class T>
+auto Rivals<T>::product(const Cell& cell, View<T> a, View<T> b, View<T> x) -> Contenders {
+  Contender all = loop(cell, cell.threads, [=, parts = cell.threads](std::int64_t part) {
+    const std::int64_t first = b.batch * part / parts;
+    const std::int64_t count = (b.batch * (part + 1) / parts - first) * b.columns;
+    using Dense = Eigen::Map<Eigen::Matrix<T, any, any>>;
+    Dense(&x(first), x.rows, count).noalias() =
+        Dense(a.data, x.rows, b.rows) * Dense(&b(first), b.rows, count);
+  });
+  all.matrices = b.batch;
+  return {all};
 }
 
 template <class T>
@@ -117,8 +138,8 @@ auto Rivals<T>::gram_solve(const Cell& cell, View<T> a, View<T> /*tau*/, View<T>
   return {loop(cell, a.batch, [=](std::int64_t k) {
     const auto factors = map<any, any>(a, k).householderQr();
     const auto r = factors.matrixQR().topRows(a.columns);
-    r.template triangularView<Eigen::Upper>().adjoint().solveInPlace(map<any, 1>(b, k));
-    r.template triangularView<Eigen::Upper>().solveInPlace(map<any, 1>(b, k));
+    r.template triangularView<Eigen::Upper>().adjoint().solveInPlace(map<any, any>(b, k));
+    r.template triangularView<Eigen::Upper>().solveInPlace(map<any, any>(b, k));
   })};
 }
 
@@ -198,6 +219,17 @@ auto Rivals<T>::eigh(const Cell& cell, View<T> a, View<Real<T>> values, bool wit
                        if (with_vectors) map<N, N>(a, b) = solver.eigenvectors();
                      }),
           lapack(false), lapack(true)};
+}
+
+template <class T>
+auto Rivals<T>::generalized_eigh(const Cell& cell, View<T> a, View<T> b, View<Real<T>> values)
+    -> Contenders {
+  return {loop(cell, a.batch, [=](std::int64_t k) {
+    const Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::Matrix<T, any, any>> solver(
+        map<any, any>(a, k), map<any, any>(b, k));
+    map<any, 1>(values, k) = solver.eigenvalues();
+    map<any, any>(a, k) = solver.eigenvectors();
+  })};
 }
 
 template struct Rivals<Scalar>;

@@ -19,6 +19,17 @@ auto each_of(View<T> view) {
   return std::make_shared<vendor::Pointers<T>>(vendor::pointers(view));
 }
 
+template <class T>
+void solve_triangles(cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t form,
+                     View<T> a, const vendor::Pointers<T>& each_a, View<T> b,
+                     const vendor::Pointers<T>& each_b) {
+  const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
+                                    cublasZtrsmBatched);
+  T one = 1;
+  vendor::check(trsm(vendor::blas(), side, fill, form, CUBLAS_DIAG_NON_UNIT, b.rows, b.columns,
+                     vendor::cast(&one), each_a.data(), a.rows, each_b.data(), b.rows, b.batch));
+}
+
 }  // namespace
 
 template <class T>
@@ -37,18 +48,26 @@ auto Rivals<T>::lstsq(const Cell& /*cell*/, View<T> a, View<T> b) -> Contenders 
 
 template <class T>
 auto Rivals<T>::gram_solve(const Cell& /*cell*/, View<T> a, View<T> tau, View<T> b) -> Contenders {
-  const auto run = [a, as = each_of(a), taus = each_of(tau), bs = each_of(b)] {
+  const auto run = [a, b, as = each_of(a), taus = each_of(tau), bs = each_of(b)] {
     vendor::geqrf_batched(a, *as, *taus);
-    const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
-                                      cublasZtrsmBatched);
-    T one = 1;
-    for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N}) {
-      vendor::check(trsm(vendor::blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form,
-                         CUBLAS_DIAG_NON_UNIT, a.columns, 1, vendor::cast(&one), as->data(), a.rows,
-                         bs->data(), a.columns, a.batch));
-    }
+    for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N})
+      solve_triangles(CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form, a, *as, b, *bs);
   };
   return {{a.batch, run}};
+}
+
+template <class T>
+auto Rivals<T>::product(const Cell& /*cell*/, View<T> a, View<T> b, View<T> x) -> Contenders {
+  const auto run = [=] {
+    const auto gemm = vendor::pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
+    T one = 1;
+    T zero = 0;
+    vendor::check(gemm(vendor::blas(), CUBLAS_OP_N, CUBLAS_OP_N, x.rows, b.batch * b.columns,
+                       b.rows, vendor::cast(&one), vendor::cast(a.data), x.rows,
+                       vendor::cast(b.data), b.rows, vendor::cast(&zero), vendor::cast(x.data),
+                       x.rows));
+  };
+  return {{b.batch, run}};
 }
 
 /// There is no batched call, so this is a loop.
@@ -87,6 +106,29 @@ auto Rivals<T>::eigh(const Cell& /*cell*/, View<T> a, View<Real<T>> values, bool
   const vendor::EighBatch<T> call{a.data, values.data, static_cast<int>(a.rows), batch,
                                   with_vectors};
   return {{batch, vendor::jacobi_solver(call)}, {batch, vendor::tridiagonal_solver(call)}};
+}
+
+/// There is no batched call, so this takes the steps of LAPACK's hegv around each eigensolver.
+template <class T>
+auto Rivals<T>::generalized_eigh(const Cell& cell, View<T> a, View<T> b, View<Real<T>> values)
+    -> Contenders {
+  Contenders all = eigh(cell, a, values, true);
+  a.batch = b.batch = all[0].matrices;
+  const auto infos = std::make_shared<DeviceBuffer<int>>(a.batch);
+  for (Contender& rival : all) {
+    rival.run = [=, as = each_of(a), bs = each_of(b), solve = rival.run] {
+      const auto potrf = vendor::pick<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched,
+                                         cusolverDnCpotrfBatched, cusolverDnZpotrfBatched);
+      constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+      vendor::check(
+          potrf(vendor::solver(), lower, b.rows, bs->data(), b.rows, infos->data(), b.batch));
+      solve_triangles(CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, b, *bs, a, *as);
+      solve_triangles(CUBLAS_SIDE_RIGHT, lower, vendor::adjoint<T>, b, *bs, a, *as);
+      solve();
+      solve_triangles(CUBLAS_SIDE_LEFT, lower, vendor::adjoint<T>, b, *bs, a, *as);
+    };
+  }
+  return all;
 }
 
 template struct Rivals<float>;

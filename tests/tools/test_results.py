@@ -71,6 +71,14 @@ def test_plot_draws_the_pictures_that_the_files_have_points_for(run, tmp_path):
     assert (tmp_path / "batches.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_plot_draws_a_heat_map_of_a_grid_of_shapes_alone(run):
+    grid = {f"qr/c64/{m}x{n}/large": m for m in (20, 40, 80) for n in (2, 3, 5)}
+    assert run("plot", text_of(grid)).stdout == "shapes.png\n"
+    assert run("plot", text_of(grid), text_of(OLD)).stdout == "sizes.png\nshapes.png\n"
+    scattered = {f"qr/c64/{9 * n}x{n}/large": 1 for n in range(2, 7)}
+    assert "grid of shapes" in run("plot", text_of(scattered)).stderr
+
+
 def test_the_table_marks_cells_below_their_target(run):
     text = text_of({"qr/f32/4x4/large": 1.25, "qr/c64/4x4/large": 2, "qr/f64/4x4/large": 1})
     for verdict in ("near copy", "short", "reached"):
