@@ -42,7 +42,8 @@ void check_closely(const Batch<T>& a, const Factors<T>& found) {
     error2 += std::norm(Wide(qr(at...)) - Wide(a(at...)));
     size2 += std::norm(Wide(a(at...)));
   });
-  CHECK(std::sqrt(error2 / size2) < qr_limit * eps<T>);
+  // Equal rows bias the sums within one panel by tens of eps, however many panels there are.
+  CHECK(std::sqrt(error2 / size2) < 3 * qr_limit * eps<T>);
   CHECK(difference(product(adjoint(found.q), found.q),
                    identity<T>(a.count(), a.columns(), a.columns())) < 3 * qr_limit);
 }
