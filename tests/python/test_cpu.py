@@ -81,7 +81,8 @@ ENDLESS = "tol=0, max_iterations=2**31 - 1"
     "call",
     [
         "eigvalsh(np.broadcast_to(a, (100_000, 128, 128))",
-        "lstsq(np.broadcast_to(a, (200_000, 128, 128)), a[0]",
+        # A ridge for each matrix keeps the batch from sharing one factorisation.
+        "lstsq(np.broadcast_to(a, (200_000, 128, 128)), a[0], ridge=np.ones(200_000)",
         f"power_iteration(a, {ENDLESS}",
         f"power_iteration(np.broadcast_to(a[:4, :4], (999, 4, 4)), {ENDLESS}",
         "qr(np.broadcast_to(largest, (50, 4096, 256)), 'r', pivoting=True",
