@@ -118,7 +118,7 @@ TEST_CASE("compare: a wrong call throws, and an empty one passes") {
   CHECK_THROWS_WITH_AS(compare_eigh(Cpu{}, a.view()), doctest::Contains("square"), Error);
   CHECK_THROWS_WITH_AS(compare_qr(Cpu{}, row_major<float>(nullptr, 1, 2, 2)),
                        doctest::Contains("null"), Error);
-  CHECK_THROWS_WITH_AS(compare_qr(Cpu{}, strided(&a.view()(0), 1, 5000, 1, 0, 0, 0)),
+  CHECK_THROWS_WITH_AS(compare_qr(Cpu{}, strided(&a.view()(0), 1, 2'000'000, 1, 0, 0, 0)),
                        doctest::Contains("limits"), Error);
   for (const auto& empty : {noise<float>(0, 3, 3), noise<float>(2, 0, 0)}) {
     CHECK(passes(compare_qr(Cpu{}, empty.view())));
