@@ -4,6 +4,7 @@
 #include <sanitizer/tsan_interface.h>
 #include <ucontext.h>
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <stdexcept>
@@ -30,9 +31,15 @@ void acquire(void* mark) {
 }
 
 struct Context {
-  ucontext_t registers{};
+  /// For the compiler's own setjmp. Unlike swapcontext it makes no system call, and unlike the C
+  /// library's it is hidden from ThreadSanitizer.
+  std::array<void*, 5> registers{};
   void* sanitizers_name = nullptr;
 };
+
+[[gnu::noinline, noreturn]] void resume(Context& context) {
+  __builtin_longjmp(context.registers.data(), 1);
+}
 
 struct Fiber : Context {
   bool is_done = false;
@@ -56,8 +63,9 @@ class Turns {
     pass_on(caller_);
     acquire(&end_mark_);
     for (int rank = 0; rank < count; ++rank) {
-      if (!fibers_[rank]->is_done)
-        throw std::logic_error("some threads of a group never reached a barrier");
+      if (fibers_[rank]->is_done) continue;
+      fibers_.clear();
+      throw std::logic_error("some threads of a group never reached a barrier");
     }
   }
 
@@ -76,36 +84,47 @@ class Turns {
 
  private:
   void prepare(int rank) {
-    if (rank == std::ssize(fibers_)) {
-      fibers_.push_back(std::make_unique<Fiber>());
-      if (is_watched()) fibers_.back()->sanitizers_name = __tsan_create_fiber(0);
-    }
-    Fiber& fiber = *fibers_[rank];
-    fiber.is_done = false;
-    fiber.waits_on = nullptr;
-    getcontext(&fiber.registers);
-    fiber.registers.uc_stack = {
-        .ss_sp = fiber.stack.data(), .ss_flags = 0, .ss_size = fiber.stack.size()};
-    makecontext(&fiber.registers, [] { instance().live(); }, 0);
+    if (rank == std::ssize(fibers_)) create();
+    fibers_[rank]->is_done = false;
+    fibers_[rank]->waits_on = nullptr;
   }
 
-  void live() {
-    acquire(&start_mark_);
-    (*work_)(rank_);
-    release(&end_mark_);
-    fibers_[rank_]->is_done = true;
-    pass_on(*fibers_[rank_]);
+  /// Takes a new fiber as far as its first turn.
+  void create() {
+    Fiber& fiber = *fibers_.emplace_back(std::make_unique<Fiber>());
+    if (is_watched()) fiber.sanitizers_name = __tsan_create_fiber(0);
+    ucontext_t start{};
+    getcontext(&start);
+    start.uc_stack = {.ss_sp = fiber.stack.data(), .ss_flags = 0, .ss_size = fiber.stack.size()};
+    makecontext(&start, [] { instance().live(); }, 0);
+    if (__builtin_setjmp(caller_.registers.data()) == 0) setcontext(&start);
+  }
+
+  [[noreturn]] void live() {
+    Fiber& own = *fibers_.back();
+    switch_to(caller_, own);
+    for (;;) {
+      acquire(&start_mark_);
+      (*work_)(rank_);
+      release(&end_mark_);
+      own.is_done = true;
+      pass_on(own);
+    }
+  }
+
+  [[gnu::noinline]] static void switch_to(Context& to, Context& from) {
+    if (__builtin_setjmp(from.registers.data()) == 0) resume(to);
   }
 
   /// To the next thread that can run, or else back to the caller.
   void pass_on(Context& from) {
-    const Context* to = &caller_;
+    Context* to = &caller_;
     for (int tried = 0; tried < count_ && to == &caller_; ++tried) {
       if (++rank_ == count_) rank_ = 0;
       if (fibers_[rank_]->can_run()) to = fibers_[rank_].get();
     }
     if (is_watched()) __tsan_switch_to_fiber(to->sanitizers_name, __tsan_switch_to_fiber_no_sync);
-    swapcontext(&from.registers, &to->registers);
+    switch_to(*to, from);
   }
 
   Context caller_;
