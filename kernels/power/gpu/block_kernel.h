@@ -88,8 +88,23 @@ class BlockSystem {
   }
 
   COVEY_DEVICE void multiply() {
-    for_each_row([&](int i, RowRange range, auto entry) {
-      // A streamed row needs many bytes in flight.
+    // The streamed rows of all blocks may outgrow the L2 cache. So each step begins with the half
+    // that the last one ended with. The sum of the two is the same either way.
+    const int half = layout_.n / 2;
+    for_each_streamed_row([&](int i, RowRange range, auto entry) {
+      T dot = 0;
+      COVEY_UNROLL_BY(1)
+      for (int turn = 0; turn < 2; ++turn) {
+        const bool is_left = (turn == 0) == starts_left_;
+        const RowRange part{range.lane, range.width, is_left ? min(half, range.end) : range.end};
+        // A streamed row needs many bytes in flight.
+        dot = Plus{}(dot, dot_product<max<int>(128 / sizeof(T), 16)>(
+                              group_, part, is_left ? 0 : half, entry, x_));
+      }
+      if (range.leads()) z_[i] = dot;
+    });
+    starts_left_ = !starts_left_;
+    for_each_resident_row([&](int i, RowRange range, auto entry) {
       const T dot = dot_product<128 / sizeof(Real<T>)>(group_, range, 0, entry, x_);
       if (range.leads()) z_[i] = dot;
     });
@@ -110,15 +125,26 @@ class BlockSystem {
   /// Calls `visit(i, range, entry)` for each row i, where `entry(j)` is a_ij.
   template <class Visit>
   COVEY_DEVICE void for_each_row(Visit visit) const {
+    for_each_streamed_row(visit);
+    for_each_resident_row(visit);
+  }
+
+  template <class Visit>
+  COVEY_DEVICE void for_each_streamed_row(Visit visit) const {
     const int n = layout_.n;
     const int resident = resident_.columns;
     for_each_column(group_, layout_.streamed_width, n, n - resident, [&](int row, RowRange range) {
       const T* const entries = &a_(0, resident + row);
       visit(resident + row, range, [&](int j) { return entries[j * a_.column_stride] * factor_; });
     });
-    for_each_column(group_, layout_.resident_width, n, resident, [&](int row, RowRange range) {
-      visit(row, range, [&](int j) { return resident_(j, row); });
-    });
+  }
+
+  template <class Visit>
+  COVEY_DEVICE void for_each_resident_row(Visit visit) const {
+    for_each_column(group_, layout_.resident_width, layout_.n, resident_.columns,
+                    [&](int row, RowRange range) {
+                      visit(row, range, [&](int j) { return resident_(j, row); });
+                    });
   }
 
   G group_;
@@ -128,6 +154,7 @@ class BlockSystem {
   T* z_;
   Tile<T> resident_;
   Real<T> factor_ = 1;
+  bool starts_left_ = true;
 };
 
 template <class T, Space Where, Stop When>
