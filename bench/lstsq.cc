@@ -71,14 +71,13 @@ class LstsqTrial : public Trial {
     });
   }
 
-  /// For a ridge they are given the matrix with n more rows. None takes a wide matrix, so there
-  /// they only factor its transpose.
+  /// For a ridge they are given the matrix with n more rows. None takes a wide matrix. There
+  /// they solve with A A^H from the QR of the transpose, and are spared the last product, with A^H.
   std::vector<Contender> rivals() override {
     if (shared_) return Rivals<T>::product(cell_, a_.view(), b_.view(), x_.view());
     const View<T> a = (is_stacked() ? stack_ : a_).view();
-    if (m_ < n_ && !gram_) return Rivals<T>::qr(cell_, a, tau_.view());
-    return gram_ ? Rivals<T>::gram_solve(cell_, a, tau_.view(), b_.view())
-                 : Rivals<T>::lstsq(cell_, a, (is_stacked() ? stacked_b_ : b_).view());
+    return gram_ || m_ < n_ ? Rivals<T>::gram_solve(cell_, a, tau_.view(), b_.view())
+                            : Rivals<T>::lstsq(cell_, a, (is_stacked() ? stacked_b_ : b_).view());
   }
 
   void verify(std::uint64_t /*seed*/) override {
