@@ -8,7 +8,7 @@ architectures_flag(
     visibility = ["//visibility:public"],
 )
 
-# For tests on a machine with no GPU. nvcc compiles only a sample of the register kernels, and only
+# For tests on a machine with no GPU. Only a sample of the register kernels is compiled, and only
 # one of the CPU's instruction sets is built with sanitizers.
 quick_flag(
     name = "quick",

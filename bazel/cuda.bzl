@@ -21,7 +21,7 @@ architectures_flag = rule(
 )
 
 def _quick_flag_impl(ctx):
-    return [_FlagsInfo(flags = ["-DCOVEY_FEW_SIZE_CLASSES"] if ctx.build_setting_value else [])]
+    return [_FlagsInfo(flags = ["-DCOVEY_ONE_CLASS_IN=16"] if ctx.build_setting_value else [])]
 
 quick_flag = rule(
     implementation = _quick_flag_impl,

@@ -15,8 +15,8 @@ TEST_SUITE_BEGIN("contract");
 
 /// Tall, square and wide, in every size class and beyond.
 std::vector<Extents> edge_shapes() {
-  std::vector<Extents> shapes{{1, 1},   {4, 4},   {2, 3},  {8, 5},  {9, 16},
-                              {17, 17}, {64, 16}, {70, 3}, {3, 70}, {257, 2}};
+  std::vector<Extents> shapes{{1, 1},   {4, 4},  {2, 3},  {8, 5},   {9, 16}, {17, 17},
+                              {64, 16}, {70, 3}, {3, 70}, {257, 2}, {19, 33}};
   if (target().effort(true, false)) {
     shapes.insert(shapes.end(), {{2, 2},
                                  {6, 6},
@@ -27,6 +27,11 @@ std::vector<Extents> edge_shapes() {
                                  {112, 112},
                                  {32, 32},
                                  {33, 64},
+                                 {23, 24},
+                                 {16, 64},
+                                 {41, 96},
+                                 {97, 112},
+                                 {30, 200},
                                  {256, 32},
                                  {128, 128},
                                  {240, 66},
@@ -37,7 +42,7 @@ std::vector<Extents> edge_shapes() {
 }
 
 std::vector<Extents> some_shapes() {
-  return target().effort(edge_shapes(), {{3, 3}, {13, 6}, {5, 9}});
+  return target().effort(edge_shapes(), {{3, 3}, {13, 6}, {5, 9}, {9, 11}});
 }
 
 /// With the number of right-hand sides, which decides the kernel.

@@ -36,7 +36,6 @@ struct LaneCounter {
   kernels::Launch launch() const { return {1, Class::lanes}; }
 };
 
-// This suite runs with the host threads' kernels, which have every size class in every build.
 TEST_SUITE_BEGIN("guest");
 
 TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card") {

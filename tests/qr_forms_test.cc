@@ -34,9 +34,10 @@ TEST_EVERY_SCALAR("positive diagonal: the factors are the unique ones, in every 
             found.q,
             factor(reference, a, Form::reduced, Layout::row_major, {.positive_diagonal = true}).q) <
         qr_limit);
-    CHECK(identical(
-        found.r,
-        factor(target(), a, Form::r_only, Layout::row_major, {.positive_diagonal = true}).r));
+    // R alone may take another size class, and so round otherwise.
+    CHECK(difference(
+              factor(target(), a, Form::r_only, Layout::row_major, {.positive_diagonal = true}).r,
+              found.r) < qr_limit);
     check_factors(
         a, factor(target(), a, Form::complete, Layout::row_major, {.positive_diagonal = true}));
   }

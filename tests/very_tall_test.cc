@@ -169,12 +169,14 @@ TEST_EVERY_SCALAR("very tall: a fault in any row is flagged as what it is, and h
 }
 
 TEST_EVERY_SCALAR("very tall: R is no overflow if it fits, though that of some rows would not") {
-  for (const int m : {1500, just_past}) {
-    CAPTURE(m);
+  for (const Extents shape : {Extents{1500, 2}, {1500, 12}, {just_past, 2}}) {
+    CAPTURE(shape);
+    const int m = shape.rows;
     const Real<T> huge = Limits<T>::max() * Real<T>(0.85);
-    auto a = noise<T>(2, m, 2);
+    auto a = noise<T>(2, m, shape.columns);
     a.assign([&](auto b, auto i, auto j) {
       if (b == 1) return a(b, i, j);
+      if (j >= 2) return T(i == j ? 1 : 0);
       if (i >= m - 2) return T(j == 0 ? std::sqrt(Real<T>(0.5)) : huge);
       return T(i == 0 && j == 0 ? 1 : 0);
     });

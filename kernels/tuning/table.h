@@ -26,7 +26,7 @@ struct TunedClass {
 struct TuningTable {
   int generation = 0;  ///< The major number of the compute capability.
   /// The first that holds the problem is taken.
-  detail::ShortList<TunedClass, 24> classes{};
+  detail::ShortList<TunedClass, 32> classes{};
 };
 
 }  // namespace covey::kernels

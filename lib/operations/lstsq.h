@@ -40,9 +40,9 @@ struct LstsqProblem {
   COVEY_HOST_DEVICE bool is_shared() const {
     return a.batch_stride == 0 && (ridges.rows == 0 || ridges.batch_stride == 0);
   }
-  /// Whether this is just the QR of [A b], for one column b.
+  /// Whether this is just the QR of [A b], or of a wide A's transpose, for one column b.
   bool is_plain() const {
-    return form == LstsqForm::least_squares && !has_ridge() && b.columns == 1 && !stops_at_triangle;
+    return form != LstsqForm::gram && !has_ridge() && b.columns == 1 && !stops_at_triangle;
   }
 };
 

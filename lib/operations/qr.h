@@ -26,7 +26,7 @@ struct QrProblem {
   bool keeps_reflectors = false;
   bool positive_diagonal = false;
 
-  bool is_r_alone() const { return !keeps_reflectors && q.columns == 0; }
+  COVEY_HOST_DEVICE bool is_r_alone() const { return !keeps_reflectors && q.columns == 0; }
   /// The rows that may be streamed, under the name that every such problem has for them.
   View<const T> dense() const { return a; }
 };

@@ -106,6 +106,26 @@ TEST_EVERY_SCALAR("tour: streams of rows and columns") {
   check_against_reference(a, noise<T>(1, 3, 300), {.gram = true});
 }
 
+TEST_EVERY_SCALAR("tour: thin and wide matrices") {
+  for (const Extents shape : {Extents{4, 2},
+                              {16, 4},
+                              {32, 8},
+                              {65, 7},
+                              {700, 3},
+                              {400, 9},
+                              {2, 4},
+                              {4, 64},
+                              {6, 16},
+                              {10, 13},
+                              {30, 50}}) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(3, shape.rows, shape.columns);
+    check_factors(a, factor(target(), a, Form::reduced, Layout::row_major));
+    check_factors(a, factor_in_place(target(), a).unpacked());
+    check_against_reference(a, noise<T>(3, shape.rows, 1));
+  }
+}
+
 TEST_EVERY_SCALAR("tour: updates") {
   for (const Extents shape :
        {Extents{1, 3}, {2, 8}, {3, 13}, {4, 30}, {9, 7}, {16, 16}, {20, 35}}) {

@@ -104,8 +104,14 @@ HOST_FLAGS = [
 IF_ONLY_LINKED = select({
     "//bazel:is_quick": [
         "-O0",
-        "-DCOVEY_FEW_SIZE_CLASSES",
+        "-DCOVEY_ONE_CLASS_IN=64",
     ],
+    "//conditions:default": [],
+})
+
+# That run has a quarter of each scalar type's size classes.
+IF_RUN = select({
+    "//bazel:is_quick": ["-DCOVEY_ONE_CLASS_IN=4"],
     "//conditions:default": [],
 })
 
@@ -117,7 +123,7 @@ IF_ONLY_LINKED = select({
             "host_launch.cc",
             "host_launch.h",
         ],
-        copts = HOST_FLAGS + (sanitizer or IF_ONLY_LINKED),
+        copts = HOST_FLAGS + (sanitizer + IF_RUN if sanitizer else IF_ONLY_LINKED),
         local_defines = [
             'COVEY_PLAN_HEADER=\\"kernels/%s/gpu/plan.h\\"' % operation,
             "COVEY_PROBLEM=%sProblem" % operation.title().replace("_", ""),

@@ -40,7 +40,7 @@ void launch(const Problem& problem, int warps, int groups) {
 template <class Problem>
 void run_as_guest_on_gpu(int threads, const Problem& problem) {
   // A build that will never meet a GPU compiles the warps' form for one scalar type only.
-#ifdef COVEY_FEW_SIZE_CLASSES
+#ifdef COVEY_ONE_CLASS_IN
   constexpr bool has_warps = std::is_same_v<COVEY_SCALAR, float>;
 #else
   constexpr bool has_warps = true;

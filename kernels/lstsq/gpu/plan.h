@@ -1,5 +1,6 @@
-// Which kernel solves a least-squares or Gram problem, and how. One right-hand side with no ridge
-// needs only the QR of [A b]. Every other form takes the stacked QR.
+// Which kernel solves a least-squares or Gram problem, and how. With one right-hand side, a short
+// side of a few takes a thin kernel, and with no ridge a nearly square matrix needs only its own
+// QR. A tiny matrix takes one thread, and the rest take the stacked QR.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +19,7 @@
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/tuning/hopper/lstsq.h"
 #include "kernels/tuning/hopper/stacked_lstsq.h"
+#include "kernels/tuning/hopper/thin_lstsq.h"
 
 namespace covey::kernels {
 
@@ -33,16 +35,30 @@ bool try_sharing(const detail::LstsqProblem<T>& problem, const Card& card, const
 }
 
 template <class T, class Go>
+bool try_registers(const detail::LstsqProblem<T>& problem, const Card& card, const Go& go) {
+  const Fit fit = problem.form == detail::LstsqForm::minimum_norm ? Fit::loose : Fit::snug;
+  const auto square = [&] {
+    return try_register_tier<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, fit);
+  };
+  const auto by_thread = [&] {
+    return try_register_tier<ThreadLstsq, hopper::thread_lstsq<T>>(problem, card, go);
+  };
+  const View<const T> dense = problem.dense();
+  const bool is_short =
+      dense.columns > 2 && dense.rows <= hopper::most_rows_before_thin(dense.columns);
+  return (is_short && (square() || by_thread())) ||
+         try_register_tier<ThinLstsq, hopper::thin_lstsq<T>>(problem, card, go) ||
+         try_register_tier<ThinAdjointSolve, hopper::thin_adjoint_solve<T>>(problem, card, go) ||
+         by_thread() || square() ||
+         try_register_tier<RegisterStackedLstsq, hopper::stacked_lstsq<T>>(problem, card, go);
+}
+
+template <class T, class Go>
 void plan_whole(const detail::LstsqProblem<T>& problem, const Card& card, Kernel allowed,
                 const Go& go) {
-  if (allowed != Kernel::block &&
-      (try_register_tier<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, Fit::snug) ||
-       try_register_tier<ThreadLstsq, hopper::thread_lstsq<T>>(problem, card, go) ||
-       try_register_tier<ThinLstsq, hopper::thin_lstsq<T>>(problem, card, go) ||
-       try_register_tier<RegisterStackedLstsq, hopper::stacked_lstsq<T>>(problem, card, go)))
-    return;
+  if (allowed != Kernel::block && try_registers(problem, card, go)) return;
   if (problem.is_plain() && problem.a.rows <= detail::max_rows) {
-    View<const T> with_b = problem.a;
+    View<const T> with_b = problem.dense();
     ++with_b.columns;
     plan_panels<BlockLstsq>(problem, with_b, 1, card, go);
   } else {
@@ -83,7 +99,7 @@ void plan_unshared(const detail::LstsqProblem<T>& problem, const Card& card, Ker
   bool is_stacked = false;
   while (allowed != Kernel::block && try_stacking(rest, card, go)) is_stacked = true;
   plan_whole(rest, card, allowed, go);
-  if (is_stacked) plan_stacked_block_tier<LstsqDriver<T>>(problem, card, as_retry(go));
+  if (is_stacked) plan_stacked_block_tier<LstsqDriver<T>>(problem, card, as_retry(go, card));
 }
 
 template <class T, class Go>

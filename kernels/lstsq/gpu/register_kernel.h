@@ -1,5 +1,6 @@
 // Plain least squares in the register tier: one right-hand side, and no ridge. This is the QR of
-// [A b], which leaves Q^H b in the last column, and then a back substitution.
+// [A b], which leaves Q^H b in the last column, and then a back substitution. A wide matrix is
+// factored as its transpose, and x = Q [R^-H b; 0].
 //
 // The first pivot column is never updated, so it stays in the tile. The fragments hold the columns
 // after it, which makes room for b at no cost.
@@ -8,6 +9,8 @@
 #include <cmath>
 
 #include "covey/status.h"
+#include "kernels/lstsq/gpu/adjoint_scale.h"
+#include "kernels/lstsq/gpu/long_solution.h"
 #include "kernels/primitives/gpu/evidence.h"
 #include "kernels/primitives/gpu/qr_in_registers.h"
 #include "kernels/primitives/gpu/triangular_solve_in_registers.h"
@@ -35,10 +38,11 @@ struct RegisterLstsq {
   static constexpr int solvers = min(Class::lanes, warp_size);
 
   detail::LstsqProblem<T> problem;
+  View<const T> dense = problem.dense();
+  bool is_wide = problem.form == detail::LstsqForm::minimum_norm;
 
   bool fits() const {
-    return problem.is_plain() && problem.a.rows <= Class::rows &&
-           problem.a.columns <= Class::columns;
+    return problem.is_plain() && dense.rows <= Class::rows && dense.columns <= Class::columns;
   }
 
   Launch launch() const { return Stage::launch(problem.a.batch); }
@@ -47,16 +51,21 @@ struct RegisterLstsq {
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     Arena shared(context.shared);
     const Stage stage(shared, group.thread_rank(), context, problem.a.batch);
-    const auto steps = Steps::of<Class>(problem.a, problem.a.columns);
+    const auto steps = Steps::of<Class>(dense, dense.columns);
     Summary* const summaries = stage.scratch().summaries;
 
-    stage.pad(group, problem.a);
-    stage.template for_each_vector_entry<Class::rows>(
-        group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
-        [&](const T& global, T& local) { group.fetch(local, global); });
-    stage.load(group, problem.a, steps.begin);
+    stage.pad(group, dense);
+    // For a wide matrix, b's column may hold anything, and reaches no result.
+    if (!is_wide) {
+      stage.template for_each_vector_entry<Class::rows>(
+          group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
+          [&](const T& global, T& local) { group.fetch(local, global); });
+    }
+    stage.load(group, dense, steps.begin);
     triangularise(group, steps, stage.tile(), summaries);
-    if (group.thread_rank() < warp_size) finish(group.warp(), stage, steps, summaries);
+    if (group.thread_rank() >= warp_size) return;
+    is_wide ? finish_wide(group.warp(), stage, steps, summaries)
+            : finish(group.warp(), stage, steps, summaries);
   }
 
  private:
@@ -106,7 +115,8 @@ struct RegisterLstsq {
     const auto scaling_of_b = column_scaling<R>(summaries[steps.end].peak);
     const R residual = norm_from(warp, y, steps.end) * scaling_of_b.inverse();
     RegisterTriangle<W, T, Class> r(warp, stage.tile(), steps, summaries);
-    Evidence<R> evidence{summaries[steps.end].peak, magnitude(residual), r.solve(y)};
+    r.for_each_entry([&](int i, T& x) { x = y[i]; });
+    Evidence<R> evidence{summaries[steps.end].peak, magnitude(residual), r.solve()};
     r.for_each_entry([&](int i, T& x) {
       x = times_power_of_two(x,
                              column_scaling<R>(summaries[i].peak).shift() - scaling_of_b.shift());
@@ -119,6 +129,46 @@ struct RegisterLstsq {
     r.for_each_entry([&](int i, T x) {
       problem.x(stage.matrix(), i - steps.begin) = status == Status::ok ? x : not_a_number<T>();
     });
+    report(warp, stage, status, residual);
+  }
+
+  template <Group W>
+  COVEY_DEVICE void finish_wide(W warp, const Stage& stage, Steps steps,
+                                const Summary* summaries) const {
+    const auto shift_of_row = [&](int i) { return column_scaling<R>(summaries[i].peak).shift(); };
+    RegisterTriangle<W, T, Class, /*Adjoint=*/true> r(warp, stage.tile(), steps, summaries);
+    Evidence<R> evidence;
+    AdjointScale<R> scale;
+    r.for_each_entry([&](int i, T& y) {
+      if (stage.in_batch()) y = conj(problem.b(stage.matrix(), i - steps.begin));
+      scale.see(y, shift_of_row(i));
+      evidence.largest_input = max(evidence.largest_input, max(summaries[i].peak, scale.peak));
+    });
+    scale.share(warp, solvers);
+    const int shift = scale.shift();
+    r.for_each_entry([&](int i, T& y) { y = times_power_of_two(y, shift_of_row(i) + shift); });
+    evidence.deficient = r.solve();
+
+    LongSolution<W, T, Class> x(warp);
+    x.for_each_row(steps.begin, steps.end, [&](int slot, int) { x[slot] = r.entry(slot); });
+    x.multiply_by_q(stage.tile(), steps, summaries);
+
+    const int end = steps.begin + static_cast<int>(dense.rows);
+    x.for_each_row(steps.begin, end, [&](int slot, int) {
+      x[slot] = times_power_of_two(conj(x[slot]), -shift);
+      evidence.largest_output = max(evidence.largest_output, magnitude(x[slot]));
+    });
+    const Status status = evidence.status(warp, solvers);
+    if (!stage.in_batch()) return;
+    x.for_each_row(steps.begin, end, [&](int slot, int i) {
+      problem.x(stage.matrix(), i - steps.begin) =
+          status == Status::ok ? x[slot] : not_a_number<T>();
+    });
+    report(warp, stage, status, 0);
+  }
+
+  template <Group W>
+  COVEY_DEVICE void report(W warp, const Stage& stage, Status status, R residual) const {
     if (warp.thread_rank() % solvers > 0) return;
     problem.residual_norms(stage.matrix()) = status == Status::ok ? residual : not_a_number<R>();
     problem.status(stage.matrix()) = status;

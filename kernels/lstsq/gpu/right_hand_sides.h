@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/lstsq/gpu/adjoint_scale.h"
 #include "kernels/primitives/gpu/evidence.h"
 #include "kernels/primitives/gpu/stacked_factors.h"
 #include "kernels/primitives/gpu/triangular_solve_in_memory.h"
@@ -21,6 +22,7 @@ template <class T, class Work>
 struct RightHandSides {
   using R = Real<T>;
   using Form = detail::LstsqForm;
+  static constexpr int lone_lanes = ceil_power_of_two(Work::most_columns / 4);
 
   const detail::LstsqProblem<T>& problem;
   const Work& work;
@@ -72,7 +74,7 @@ struct RightHandSides {
   COVEY_DEVICE void substitute_all(R factor) const {
     constexpr int most = Work::most_columns;
     if constexpr (most >= 16 && most <= 64) {
-      if (count == 1 && work.group.size() >= most / 4) return substitute_lone<Adjoint>(factor);
+      if (count == 1 && work.group.size() >= lone_lanes) return substitute_lone<Adjoint>(factor);
     }
     if constexpr (most <= 16) {
       for (int number = work.group.thread_rank(); number < count; number += work.group.size())
@@ -86,27 +88,24 @@ struct RightHandSides {
     }
   }
 
-  /// A team of the first warp, with four entries of x in each lane.
+  /// A team of the first warp, with up to four entries of x in each lane.
   template <bool Adjoint>
   COVEY_DEVICE void substitute_lone(R factor) const {
-    constexpr int lanes = Work::most_columns / 4;
     const int rank = work.group.thread_rank();
     if (rank < warp_size)
-      substitute_held<Adjoint, Work::most_columns, lanes>(work.group, rank % lanes, rank < lanes, f,
-                                                          f.n, f.column(f.n), factor);
+      substitute_held<Adjoint, round_up(Work::most_columns, lone_lanes), lone_lanes>(
+          work.group, rank % lone_lanes, rank < lone_lanes, f, f.n, f.column(f.n), factor);
   }
 
   /// For a b that has only a top, whose rows scale with R's columns. Its own exponent is kept in
   /// the place of a residual.
   COVEY_DEVICE void scale_top(Team team, int j) const {
     T* const x = f.column(j);
-    int largest = -4 * Format<R>::bias;
-    team.for_each_own(0, f.n, [&](int i) {
-      evidence.largest_input = max(evidence.largest_input, magnitude(x[i]));
-      if (!is_zero(x[i]))
-        largest = max(largest, exponent<R>(magnitude(x[i])) + f.scaling(i).shift());
-    });
-    const int shift = Format<R>::headroom - work.group.warp().reduce(width, largest, Max{});
+    AdjointScale<R> scale;
+    team.for_each_own(0, f.n, [&](int i) { scale.see(x[i], f.scaling(i).shift()); });
+    scale.share(work.group, width);
+    evidence.largest_input = max(evidence.largest_input, scale.peak);
+    const int shift = scale.shift();
     team.for_each_own(0, f.n, [&](int i) {
       x[i] = times_power_of_two(problem.form == Form::gram ? x[i] : conj(x[i]),
                                 f.scaling(i).shift() + shift);

@@ -1,222 +1,267 @@
 // Every form of least squares, for one right-hand side and a matrix with a short side of a few; see
 // `thin_matrix.h`. The formulas are those of `stacked_driver.h`.
 //
-// A tall matrix has b as a rider. Any ridge starts in the carried slot, on top, where it cannot
-// drown the rows of a far smaller A.
+// Any ridge starts on top, where it cannot drown the rows of a far smaller A. Once R is known,
+// every lane takes all of it, and solves for itself.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/lstsq/gpu/adjoint_scale.h"
 #include "kernels/lstsq/gpu/right_hand_sides.h"
-#include "kernels/lstsq/gpu/thin_triangle.h"
 #include "kernels/primitives/gpu/evidence.h"
+#include "kernels/primitives/gpu/held_triangle.h"
+#include "kernels/primitives/gpu/thin_matrix.h"
 #include "lib/operations/lstsq.h"
 
 namespace covey::kernels {
 
-/// The size class's columns include one for b, or for the x of a wide matrix.
-template <class T, class Class>
-struct ThinLstsq {
+/// One team's problem. For plain least squares, b is the matrix's rider.
+template <Group G, class T, class Class, bool HasRider>
+class ThinSolver {
   using R = Real<T>;
   using Form = detail::LstsqForm;
-  template <Group G>
-  using Matrix = ThinMatrix<G, T, Class>;
-  static_assert(Class::row_lanes <= warp_size);
-  static constexpr int head_slots = ThinGrid<Class>::head_slots;
-  static constexpr int last = Class::columns - 1;
-  static constexpr int registers = Class::registers;
-  static constexpr bool one_warp = false;
-  /// Blocks of one warp would end faster than the card can start them.
-  static constexpr int threads = 4 * warp_size;
+  static constexpr int N = Class::columns;
+  static constexpr int slots = ThinRows<Class>::slots;
+  static constexpr int head_slots = ThinRows<Class>::head_slots;
 
-  detail::LstsqProblem<T> problem;
-  int width;
-  View<const T> dense = problem.dense();
-  ThinGrid<Class> grid{width, dense.rows, problem.has_ridge()};
-  int n = static_cast<int>(dense.columns);
+ public:
+  /// R, or the ridge, takes the first `carried` rows of each panel.
+  COVEY_DEVICE ThinSolver(ThinTeam<G, T, Class>& team, const detail::LstsqProblem<T>& problem,
+                          const View<const T>& dense, const ThinTransfer<const T, Class>& input,
+                          T* staging, int carried)
+      : team_(team),
+        problem_(problem),
+        all_(dense),
+        dense_(dense.slice(team.matrix(), 1)),
+        b_(problem.b.slice(team.matrix(), 1)),
+        input_(input),
+        staging_(staging),
+        carried_(carried),
+        ridge_root_(ridge_root_of(problem, team.matrix())),
+        a_(team) {}
 
-  static bool suits(const detail::LstsqProblem<T>& given) {
-    const View<const T> a = given.dense();
-    return given.b.columns == 1 && !given.stops_at_triangle && 0 < a.columns && a.columns <= last;
+  COVEY_DEVICE void solve_tall() {
+    const R rest2 = factor();
+    unrolled<N>(0, [&](int i) { r_.w[i] = a_.entry_of_r(i, N); });
+    r_.solve();
+    evidence_.largest_input = max(evidence_.largest_input, a_.peak(N));
+    store_x(a_.scaling(N).shift(), std::sqrt(residual2(rest2)) * a_.scaling(N).inverse());
   }
 
-  bool fits() const {
-    return grid.holds_triangle(n) &&
-           grid.panels <= (problem.form == Form::minimum_norm ? 1 : most_uncompensated_panels);
-  }
-  double passes() const { return grid.passes(); }
-
-  Launch launch() const {
-    return {.blocks = ceil_div<std::int64_t>(problem.status.batch * width, threads),
-            .threads = threads};
-  }
-
-  /// One thread's part of the results, before their status is known.
-  struct Solution {
-    T x[head_slots]{};  ///< Or, for a wide matrix, the top of the vector that Q is to multiply.
-    int shift = 0;      ///< Of b.
-    R residual = 0;
-    Evidence<R> evidence{};
-  };
-
-  template <Group G>
-  COVEY_DEVICE void operator()(G block, const BlockContext& context) const {
-    const std::int64_t number = (context.block * threads + block.thread_rank()) >> log2_of(width);
-    const std::int64_t matrix = min(number, problem.status.batch - 1);
-    const bool is_tall = problem.form == Form::least_squares;
-    const R ridge_root = ridge_root_of(problem, matrix);
-    Matrix<G> a(block, grid, n, is_tall ? 1 : 0);
-    a.start_with_ridge(ridge_root);
-    const R rest2 = fold(a, matrix);
-
-    ThinTriangle<G, T, Class> r(block, a, n);
-    Solution found;
-    found.evidence.deficient = is_rank_deficient<T>(r);
-    unrolled<Class::columns>(0, [&](int j) {
-      found.evidence.largest_input = max(found.evidence.largest_input, a.peak(j));
-    });
-    if (is_tall) {
-      unrolled<head_slots>(0, [&](int slot) { found.x[slot] = a.column(last)[slot]; });
-      found.shift = a.scaling(last).shift();
-    } else {
-      load_top(a, r, matrix, found);
-      r.solve_adjoint(found.x);
-    }
-    if (problem.form == Form::minimum_norm) {
-      finish_wide(block, a, ridge_root, found, number);
+  /// The Gram solve, or the solution of least norm.
+  COVEY_DEVICE void solve_through_adjoint() {
+    T top[head_slots]{};
+    a_.template for_each_entry<head_slots, 1>(
+        b_, 0, [&](int slot, int, const T& entry) { top[slot] = entry; });
+    factor();
+    const int shift = scale_top(top);
+    r_.solve_adjoint();
+    if (problem_.form == Form::minimum_norm) {
+      finish_wide(shift);
       return;
     }
-    if (!is_tall) {
-      // R is scaled to 2^headroom, so the first solve has left b that much smaller.
-      unrolled<head_slots>(0, [&](int slot) {
-        found.x[slot] = found.x[slot] * power_of_two<R>(Format<R>::headroom);
-      });
-      found.shift += Format<R>::headroom;
-    }
-    r.solve(found.x);
-    if (is_tall)
-      found.residual = std::sqrt(residual2(a, r, found.x, rest2, ridge_root, matrix)) *
-                       a.scaling(last).inverse();
-    r.for_each_own([&](int slot, int) {
-      found.x[slot] = times_power_of_two(found.x[slot], r.shift(slot) - found.shift);
-      found.evidence.largest_output = max(found.evidence.largest_output, magnitude(found.x[slot]));
-    });
-    const bool is_ok = report(block, a, found, number);
-    if (number == matrix)
-      r.for_each_own([&](int slot, int i) {
-        problem.x(matrix, i) = is_ok ? found.x[slot] : not_a_number<T>();
-      });
+    // R is scaled to 2^headroom, so the first solve has left b that much smaller.
+    unrolled<N>(0, [&](int i) { r_.w[i] = r_.w[i] * power_of_two<R>(Format<R>::headroom); });
+    r_.solve();
+    store_x(shift + Format<R>::headroom, 0);
   }
 
-  /// Returns the squared norm of what A leaves of a rider, in this lane's rows.
-  template <Group G>
-  COVEY_DEVICE R fold(Matrix<G>& a, std::int64_t matrix) const {
-    const bool is_tall = problem.form == Form::least_squares;
+ private:
+  /// Finds R, and judges its rank. Returns the squared norm of what A leaves of a rider, in this
+  /// lane's rows.
+  COVEY_DEVICE R factor() {
+    const int panel_rows = slots * team_.width() - carried_;
     R rest2 = 0;
+    a_.start_with_ridge(ridge_root_);
     COVEY_UNROLL_BY(1)
-    for (int panel = 0;;) {
-      a.for_each_step([&](int place, int j) { a.load(place, dense.slice(matrix, 1), j, panel); });
-      if (is_tall) a.load(last, problem.b.slice(matrix, 1), 0, panel);
-      const R change = a.scale();
-      a.triangularise(problem.form == Form::minimum_norm);
+    for (int top = 0;;) {
+      if constexpr (HasRider) a_.load_rider(rows_of(b_, top, panel_rows), carried_);
+      if (input_.is_staged()) input_.fetch(team_, all_, staging_);
+      a_.load(input_, rows_of(dense_, top, panel_rows), carried_, staging_);
+      const R change =
+          a_.scale([&](int slot) { return slot < head_slots && a_.row(slot) < carried_; });
+      // A tail whose squares underflow still counts: it is all of A, next to a far greater ridge.
+      a_.triangularise(!HasRider && problem_.form == Form::minimum_norm, Format<R>::least_normal);
       R own = 0;
-      a.for_each_slot([&](int slot) {
-        if (slot >= head_slots || a.row(slot) >= n) own = add_abs2(own, a.column(last)[slot]);
+      unrolled<slots>(0, [&](int slot) {
+        if (a_.is_below(slot, N - 1)) own = add_abs2(own, a_(slot, N));
       });
       rest2 = rest2 * change * change + own;
-      if (++panel == grid.panels) return rest2;
-      a.carry();
+      top += panel_rows;
+      if (!ThinGrid<T, Class>::streams || top >= static_cast<int>(dense_.rows)) break;
+      a_.carry(0);
     }
+
+    unrolled<N>(0, [&](int j) {
+      const R diagonal = real(a_.entry_of_r(j, j));
+      r_.inverses[j] = reciprocal(diagonal);
+      r_.norms2[j] = abs2(diagonal);
+      unrolled<N>(0, [&](int i) {
+        if (i >= j) return;
+        r_.above[j][i] = a_.entry_of_r(i, j);
+        r_.norms2[j] = add_abs2(r_.norms2[j], r_.above[j][i]);
+      });
+      evidence_.largest_input = max(evidence_.largest_input, a_.peak(j));
+    });
+    evidence_.deficient = is_rank_deficient<T>(r_);
+    return rest2;
   }
 
-  /// For a b whose rows scale with R's columns.
-  template <Group G>
-  COVEY_DEVICE void load_top(Matrix<G>& a, const ThinTriangle<G, T, Class>& r, std::int64_t matrix,
-                             Solution& found) const {
-    int largest = -4 * Format<R>::bias;
-    r.for_each_own([&](int slot, int i) {
-      const T entry = problem.b(matrix, i);
-      found.x[slot] = problem.form == Form::gram ? entry : conj(entry);
-      found.evidence.largest_input = max(found.evidence.largest_input, magnitude(entry));
-      if (!is_zero(entry)) largest = max(largest, exponent<R>(magnitude(entry)) + r.shift(slot));
+  /// Sets the vector to a b whose rows scale with R's columns, and returns its own exponent.
+  COVEY_DEVICE int scale_top(const T* top) {
+    AdjointScale<R> scale;
+    unrolled<N>(0, [&](int i) {
+      const T entry = a_.of_row(i, top);
+      r_.w[i] = problem_.form == Form::gram ? entry : conj(entry);
+      scale.see(entry, a_.scaling(i).shift());
     });
-    found.shift = Format<R>::headroom - a.reduce(largest, Max{});
-    r.for_each_own([&](int slot, int) {
-      found.x[slot] = times_power_of_two(found.x[slot], r.shift(slot) + found.shift);
-    });
+    evidence_.largest_input = max(evidence_.largest_input, scale.peak);
+    const int shift = scale.shift();
+    unrolled<N>(
+        0, [&](int i) { r_.w[i] = times_power_of_two(r_.w[i], a_.scaling(i).shift() + shift); });
+    return shift;
   }
 
   /// The stack's residual includes the ridge's rows. Where those are nearly all of it, their
   /// subtraction would cancel, and Ax - b is worked out from the caller's matrices.
-  template <Group G>
-  COVEY_DEVICE R residual2(Matrix<G>& a, const ThinTriangle<G, T, Class>& r, const T* x, R rest2,
-                           R ridge_root, std::int64_t matrix) const {
-    R sums[]{rest2, 0};
-    r.for_each_own([&](int slot, int) {
-      sums[1] = add_abs2(sums[1], x[slot] * (ridge_root * power_of_two<R>(r.shift(slot))));
-    });
-    a.reduce(sums, 0, 2, Plus{});
-    const R rest = sums[0] - sums[1];
-    const bool cancels = 16 * rest < sums[0];
-    if (r.all(!cancels)) return rest;
+  COVEY_DEVICE R residual2(R own_rest2) {
+    const R of_stack = team_.reduced(own_rest2, Plus{});
+    if (!problem_.has_ridge()) return of_stack;
+    R rest = of_stack;
+    unrolled<N>(0, [&](int i) { rest -= abs2(r_.w[i] * (ridge_root_ * a_.scaling(i).factor())); });
+    const bool cancels = 16 * rest < of_stack;
+    if (team_.block().warp().all(!cancels)) return rest;
 
-    T all_of_x[Class::columns]{};
-    a.for_each_step([&](int place, int j) { all_of_x[place] = a.of_row(j, x); });
     R direct = 0;
     COVEY_UNROLL_BY(1)
-    for (int i = a.lane(); i < static_cast<int>(dense.rows); i += width) {
-      T difference = problem.b(matrix, i) * -a.scaling(last).factor();
-      a.for_each_step([&](int place, int j) {
-        difference = add_product(difference, dense(matrix, i, j) * a.scaling(place).factor(),
-                                 all_of_x[place]);
+    for (int i = team_.lane(); i < static_cast<int>(dense_.rows); i += team_.width()) {
+      T difference = b_(0, i) * -a_.scaling(N).factor();
+      unrolled<N>(0, [&](int j) {
+        difference = add_product(difference, dense_(0, i, j) * a_.scaling(j).factor(), r_.w[j]);
       });
       direct = add_abs2(direct, difference);
     }
-    direct = a.reduce(direct, Plus{});
+    direct = team_.reduced(direct, Plus{});
     return cancels ? direct : rest;
   }
 
-  /// x = Q [y; 0], in the registers of place 0, which the matrix leaves free. Ax - b is the ridge's
-  /// root times the carried slot.
-  template <Group G>
-  COVEY_DEVICE void finish_wide(G block, Matrix<G>& a, R ridge_root, Solution& found,
-                                std::int64_t number) const {
-    T* const x = a.column(0);
-    a.for_each_slot(
-        [&](int slot) { x[slot] = slot < head_slots ? found.x[min(slot, head_slots - 1)] : T{0}; });
-    a.template for_each_step<true>([&](int k, int i) {
-      if (k > 0) a.reflect(k, i, T{1}, -a.tau(i), 0, 1);
+  /// Each head lane stores its own entries of the vector, at the caller's scale.
+  COVEY_DEVICE void store_x(int shift_of_b, R residual) {
+    T x[head_slots]{};
+    int shifts[head_slots]{};
+    unrolled<N>(0, [&](int i) {
+      const int slot = i / ThinRows<Class>::head_lanes;
+      x[slot] = select(a_.is_row(slot, i), r_.w[i], x[slot]);
+      shifts[slot] = select(a_.is_row(slot, i), a_.scaling(i).shift(), shifts[slot]);
     });
-    const Scaling<R> scaling(magnitude(ridge_root));
-    const R top2 = a.reduce(grid.carries ? abs2(x[0]) : 0, Plus{});
-    found.residual =
-        std::ldexp(ridge_root * scaling.factor() * std::sqrt(top2), -found.shift - scaling.shift());
-    a.for_each_slot([&](int slot) {
-      x[slot] = a.is_carried(slot) ? T{0} : times_power_of_two(conj(x[slot]), -found.shift);
-      found.evidence.largest_output = max(found.evidence.largest_output, magnitude(x[slot]));
-    });
-    const bool is_ok = report(block, a, found, number);
-    const int rows = number < problem.status.batch ? static_cast<int>(dense.rows) : 0;
-    a.for_each_slot([&](int slot) {
-      const int i = a.row(slot) - (grid.carries ? width : 0);
-      if (0 <= i && i < rows) problem.x(number, i) = is_ok ? x[slot] : not_a_number<T>();
-    });
+    unrolled<head_slots>(
+        0, [&](int slot) { x[slot] = times_power_of_two(x[slot], shifts[slot] - shift_of_b); });
+    store<head_slots>(x, 0, residual);
   }
 
-  /// Stores the status and the residual's norm, and returns whether the matrix is `ok`.
-  template <Group G>
-  COVEY_DEVICE bool report(G block, const Matrix<G>& a, Solution& found,
-                           std::int64_t number) const {
-    found.evidence.largest_output = max(found.evidence.largest_output, magnitude(found.residual));
-    const Status status = found.evidence.status(block.warp(), width);
-    if (number < problem.status.batch && a.lane() == 0) {
-      problem.status(number) = status;
-      if (problem.form != Form::gram)
-        problem.residual_norms(number) = status == Status::ok ? found.residual : not_a_number<R>();
+  /// x = Q [y; 0]. Ax - b is the ridge's root times the carried rows.
+  COVEY_DEVICE void finish_wide(int shift) {
+    unrolled<N>(0, [&](int i) {
+      const int slot = i / ThinRows<Class>::head_lanes;
+      a_(slot, N) = select(a_.is_row(slot, i), r_.w[i], a_(slot, N));
+    });
+    a_.multiply_spare_by_q();
+    R top2 = 0;
+    T x[slots];
+    unrolled<slots>(0, [&](int slot) {
+      const bool is_carried = slot < head_slots && a_.row(slot) < carried_;
+      if (is_carried) top2 = add_abs2(top2, a_(slot, N));
+      x[slot] = is_carried ? T{0} : times_power_of_two(conj(a_(slot, N)), -shift);
+    });
+    R residual = 0;
+    if (carried_ > 0) {
+      const Scaling<R> scaling(magnitude(ridge_root_));
+      residual = std::ldexp(ridge_root_ * scaling.factor() * std::sqrt(team_.reduced(top2, Plus{})),
+                            -shift - scaling.shift());
     }
-    return status == Status::ok;
+    store<slots>(x, carried_, residual);
+  }
+
+  /// Stores all results. x begins in the team's row `top`.
+  template <int Slots>
+  COVEY_DEVICE void store(const T* x, int top, R residual) {
+    evidence_.largest_output = magnitude(residual);
+    unrolled<Slots>(0, [&](int slot) {
+      evidence_.largest_output = max(evidence_.largest_output, magnitude(x[slot]));
+    });
+    const Status status = Verdict<>{team_.reduced(evidence_.verdict().code, Max{})}.status();
+    a_.template for_each_entry<Slots, 1>(team_.own(problem_.x), top, [&](int slot, int, T& global) {
+      global = status == Status::ok ? x[slot] : not_a_number<T>();
+    });
+    if (!team_.in_batch() || team_.lane() > 0) return;
+    problem_.status(team_.matrix()) = status;
+    if (problem_.form != Form::gram)
+      problem_.residual_norms(team_.matrix()) = status == Status::ok ? residual : not_a_number<R>();
+  }
+
+  ThinTeam<G, T, Class>& team_;
+  const detail::LstsqProblem<T>& problem_;
+  const View<const T>& all_;
+  View<const T> dense_;
+  View<const T> b_;
+  const ThinTransfer<const T, Class>& input_;
+  T* staging_;
+  int carried_;
+  R ridge_root_;
+  ThinMatrix<G, T, Class, HasRider> a_;
+  HeldTriangle<T, N> r_;
+  Evidence<R> evidence_;
+};
+
+template <class T, class Class, bool HasRider>
+struct ThinKernel {
+  using Form = detail::LstsqForm;
+  static_assert(Class::row_lanes <= warp_size && Class::rows >= Class::columns);
+  static constexpr int registers = Class::registers;
+  static constexpr bool one_warp = false;
+
+  detail::LstsqProblem<T> problem;
+  int width;
+  ThinGrid<T, Class> grid{width};
+  View<const T> dense = problem.dense();
+  int rows = ThinRows<Class>::slots * width;
+  int carried = problem.has_ridge() || dense.rows > rows ? Class::columns : 0;
+  int panels = max(ceil_div(static_cast<int>(dense.rows), max(rows - carried, 1)), 1);
+  ThinTransfer<const T, Class> input{panels == 1 ? dense : View<const T>{}, width};
+
+  static bool suits(const detail::LstsqProblem<T>& given) {
+    return (given.form == Form::least_squares) == HasRider && given.b.columns == 1 &&
+           !given.stops_at_triangle && given.dense().columns == Class::columns;
+  }
+
+  bool fits() const {
+    const bool streams = ThinGrid<T, Class>::streams && problem.form != Form::minimum_norm;
+    return dense.rows <= (streams ? most_uncompensated_panels : 1) * (rows - carried);
+  }
+  double passes() const { return grid.passes(panels); }
+  Launch launch() const {
+    return grid.launch(problem.status.batch, input.shared_bytes(grid.matrices()));
+  }
+
+  template <Group G>
+  COVEY_DEVICE void operator()(G block, const BlockContext& context) const {
+    Arena shared(context.shared);
+    ThinTeam<G, T, Class> team(block, grid, shared, context.block, problem.status.batch);
+    ThinSolver<G, T, Class, HasRider> solver(team, problem, dense, input, shared.take<T>(0),
+                                             carried);
+    if constexpr (HasRider) {
+      solver.solve_tall();
+    } else {
+      solver.solve_through_adjoint();
+    }
   }
 };
+
+template <class T, class Class>
+using ThinLstsq = ThinKernel<T, Class, true>;
+template <class T, class Class>
+using ThinAdjointSolve = ThinKernel<T, Class, false>;
 
 }  // namespace covey::kernels

@@ -11,17 +11,16 @@
 #include <cstdint>
 
 #include "kernels/lstsq/gpu/right_hand_sides.h"
-#include "kernels/math/rank.h"
 #include "kernels/math/stacked_reflector.h"
 #include "kernels/primitives/gpu/column_scaling.h"
 #include "kernels/primitives/gpu/evidence.h"
+#include "kernels/primitives/gpu/held_triangle.h"
 #include "kernels/primitives/gpu/product.h"
 #include "kernels/runtime/cuda/launch.h"
 #include "lib/operations/lstsq.h"
 
 namespace covey::kernels {
 
-/// It is also the probe of `kernels/math/rank.h`.
 template <class T, class Class>
 class ThreadFactors {
   using R = Real<T>;
@@ -40,36 +39,35 @@ class ThreadFactors {
       scalings_[j] = column_scaling<R>(peak);
       scale_rows<Frag>(tails_[j], scalings_[j].factor());
       roots_[j] = root * scalings_[j].factor();
-      norms2_[j] = 0;
+      r_.norms2[j] = 0;
     });
     unrolled<N>(0, [&](int k) {
       const auto h = StackedReflector<R>::of(roots_[k], partial_norm2<Frag>(tails_[k]));
       sigmas_[k] = h.sigma;
-      inverses_[k] = h.inverse_beta;
-      norms2_[k] = h.sigma == 0 ? Format<R>::infinity : add_abs2(norms2_[k], h.beta);
+      r_.inverses[k] = h.inverse_beta;
+      r_.norms2[k] = h.sigma == 0 ? Format<R>::infinity : add_abs2(r_.norms2[k], h.beta);
       unrolled<N>(k + 1, [&](int j) {
-        r_[j][k] = reflect(k, tails_[j]);
-        norms2_[j] = add_abs2(norms2_[j], r_[j][k]);
+        r_.above[j][k] = reflect(k, tails_[j]);
+        r_.norms2[j] = add_abs2(r_.norms2[j], r_.above[j][k]);
       });
     });
-    evidence.deficient = is_rank_deficient<T>(*this);
+    evidence.deficient = is_rank_deficient<T>(r_);
   }
 
-  /// Writes column j of `x` and its residual's norm. The views are of one matrix.
-  COVEY_DEVICE void solve(const View<const T>& b, std::int64_t j, const View<T>& x, R& norm,
+  /// For the right-hand side `rest`, writes column j of one matrix's `x`, and its residual's norm.
+  COVEY_DEVICE void solve(Column rest, std::int64_t j, const View<T>& x, R& norm,
                           Evidence<R>& evidence) {
-    Column rest = load(b, j);
     const Magnitude peak = partial_peak<Frag>(rest);
     const Scaling<R> scaling = column_scaling<R>(peak);
     scale_rows<Frag>(rest, scaling.factor());
-    unrolled<N>(0, [&](int k) { w_[k] = reflect(k, rest); });
-    substitute<false>();
+    unrolled<N>(0, [&](int k) { r_.w[k] = reflect(k, rest); });
+    r_.solve();
 
     // The rest includes the ridge's rows. Where their subtraction would cancel, Q takes it to Ax -
     // b.
     const R of_stack = partial_norm2<Frag>(rest);
     R norm2 = of_stack;
-    unrolled<N>(0, [&](int k) { norm2 -= abs2(w_[k] * roots_[k]); });
+    unrolled<N>(0, [&](int k) { norm2 -= abs2(r_.w[k] * roots_[k]); });
     if (16 * norm2 < of_stack) {
       unrolled<N>(0, [&](int step) { reflect(N - 1 - step, rest); });
       norm2 = partial_norm2<Frag>(rest);
@@ -79,41 +77,13 @@ class ThreadFactors {
     evidence.largest_input = max(evidence.largest_input, peak);
     evidence.largest_output = max(evidence.largest_output, magnitude(residual));
     unrolled<N>(0, [&](int i) {
-      const T entry = times_power_of_two(w_[i], scalings_[i].shift() - scaling.shift());
+      const T entry = times_power_of_two(r_.w[i], scalings_[i].shift() - scaling.shift());
       evidence.largest_output = max(evidence.largest_output, magnitude(entry));
       if (i < x.rows) x(0, i, j) = entry;
     });
   }
 
-  template <class Factor>
-  COVEY_DEVICE R product(Factor factor) const {
-    R so_far = 1;
-    unrolled<N>(0, [&](int k) { so_far *= factor(norms2_[k], inverses_[k]); });
-    return so_far;
-  }
-
-  template <class Term>
-  COVEY_DEVICE R sum(Term term) {
-    R so_far = 0;
-    unrolled<N>(0, [&](int k) { so_far += term(w_[k], norms2_[k]); });
-    return so_far;
-  }
-
-  COVEY_DEVICE void solve_growing() {
-    unrolled<N>(0, [&](int k) { w_[k] = 0; });
-    substitute<true>();
-  }
-
-  COVEY_DEVICE void solve_adjoint() {
-    unrolled<N>(0, [&](int k) {
-      w_[k] = w_[k] * inverses_[k];
-      unrolled<N>(k + 1, [&](int j) { w_[j] = add_product(w_[j], conj(r_[j][k]), -w_[k]); });
-    });
-  }
-
-  COVEY_DEVICE static bool all(bool holds) { return holds; }
-
- private:
+  /// Column j of one matrix, or zeros.
   COVEY_DEVICE static Column load(const View<const T>& from, std::int64_t j) {
     Column column;
     const T* entry = &from(0, 0, j);
@@ -125,33 +95,20 @@ class ThreadFactors {
     return column;
   }
 
+ private:
   /// Applies reflector k, which is its own adjoint, to a column whose top is zero. Returns what the
   /// top's row k becomes.
   COVEY_DEVICE T reflect(int k, Column& x) const {
     const T dot = partial_dot<Frag, true>(tails_[k], x);
     add_multiple<Frag>(x, tails_[k], dot * sigmas_[k]);
-    return dot * inverses_[k];
-  }
-
-  template <bool Grows>
-  COVEY_DEVICE void substitute() {
-    unrolled<N>(0, [&](int step) {
-      const int k = N - 1 - step;
-      w_[k] = (Grows ? grown(w_[k]) : w_[k]) * inverses_[k];
-      unrolled<N>(0, [&](int i) {
-        if (i < k) w_[i] = add_product(w_[i], r_[k][i], -w_[k]);
-      });
-    });
+    return dot * r_.inverses[k];
   }
 
   Column tails_[N];
-  T r_[N][N];  ///< By columns, above the diagonal.
   R sigmas_[N];
-  R inverses_[N];  ///< Of R's diagonal.
-  R norms2_[N];    ///< Of R's columns. Inf stands for a diagonal entry of zero.
-  R roots_[N];     ///< The ridge's, at each column's scale.
+  R roots_[N];  ///< The ridge's, at each column's scale.
   Scaling<R> scalings_[N];
-  T w_[N];
+  HeldTriangle<T, N> r_;  ///< A norm of Inf stands for a diagonal entry of zero.
 };
 
 template <class T, class Class>
@@ -185,10 +142,16 @@ struct ThreadLstsq {
 
     const R ridge_root = ridge_root_of(problem, matrix);
     Evidence<R> evidence{.largest_input = magnitude(ridge_root)};
+    // Each right-hand side is loaded a turn early, so that no thread waits for it.
+    const View<const T> b = problem.b.slice(matrix, 1);
+    auto next = ThreadFactors<T, Class>::load(b, lane);
     ThreadFactors<T, Class> factors(problem.a.slice(matrix, 1), ridge_root, evidence);
     COVEY_UNROLL_BY(1)
-    for (std::int64_t j = lane; j < columns; j += width)
-      factors.solve(problem.b.slice(matrix, 1), j, x, problem.residual_norms(matrix, j), evidence);
+    for (std::int64_t j = lane; j < columns; j += width) {
+      const auto own = next;
+      next = factors.load(b, j + width);
+      factors.solve(own, j, x, problem.residual_norms(matrix, j), evidence);
+    }
 
     const Status status = evidence.status(group.warp(), width);
     if (number == matrix && lane == 0) problem.status(matrix) = status;

@@ -14,14 +14,18 @@ struct Evidence {
   Magnitude largest_output = 0;
   bool deficient = false;
 
-  /// Combines the evidence of the `lanes` threads that solve a matrix. All threads call it.
-  template <Group G>
-  COVEY_DEVICE Status status(G group, int lanes) const {
+  COVEY_DEVICE Verdict<> verdict() const {
     Verdict<> own;
     own.flag(!is_finite<R>(largest_output), Status::overflow);
     own.flag(deficient, Status::rank_deficient);
     own.flag(!is_finite<R>(largest_input), Status::non_finite);
-    return Verdict<>{reduce(group, lanes, own.code, Max{})}.status();
+    return own;
+  }
+
+  /// Combines the evidence of the `lanes` threads that solve a matrix. All threads call it.
+  template <Group G>
+  COVEY_DEVICE Status status(G group, int lanes) const {
+    return Verdict<>{reduce(group, lanes, verdict().code, Max{})}.status();
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "covey/status.h"
 #include "covey/view.h"
 #include "kernels/math/scaling.h"
 #include "kernels/runtime/cuda/planning.h"
@@ -24,7 +25,7 @@ struct PanelLayout {
   int panel_columns;
   /// Whether the panel and tau lie in shared memory, though the matrix lies in the workspace.
   bool panel_apart = false;
-  bool only_retries = false;  ///< See `row_parts.h`.
+  Status retried = Status::ok;  ///< Unless it is `ok`, see `as_retry`.
 };
 
 template <class T>

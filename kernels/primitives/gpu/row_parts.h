@@ -101,11 +101,13 @@ struct RowParts {
   View<Status> statuses{};  ///< A row for each part.
 };
 
-/// `go`, for a block-tier kernel that is to take only the matrices that are `non_finite` so far.
+/// `go`, for a block-tier kernel that is to take only matrices that are flagged so far: those with
+/// the status `retried`, and for QR any `overflow`. There are rarely any, so a few blocks look.
 template <class Go>
-auto as_retry(const Go& go) {
-  return [&go](auto kernel, const Launch& launch) {
-    kernel.layout.only_retries = true;
+auto as_retry(const Go& go, const Card& card, Status retried = Status::non_finite) {
+  return [&go, &card, retried](auto kernel, Launch launch) {
+    kernel.layout.retried = retried;
+    launch.blocks = std::min<std::int64_t>(launch.blocks, card.multiprocessors);
     go(kernel, launch);
   };
 }

@@ -25,7 +25,7 @@ template <Space Where, Group G, class T, class Stage, class Folder>
 struct StackedWork {
   static constexpr Space space = Where;
   static constexpr int most_columns = Folder::most_columns;
-  static constexpr bool moves_own_vectors = std::same_as<Stage, ElasticStaging<T>>;
+  static constexpr bool is_elastic = std::same_as<Stage, ElasticStaging<T>>;
 
   G block;
   Subgroup<G> group;
@@ -37,7 +37,7 @@ struct StackedWork {
 
   /// `to` lies in this thread's own scratch.
   COVEY_DEVICE void start_fetch(const View<const T>& from, T* to, int leading) const {
-    if (moves_own_vectors && from.columns == 1) {
+    if (is_elastic && from.columns == 1) {
       for_each_of_vector(group, from, stage.matrix(), to,
                          [&](const T& global, T& local) { group.fetch(local, global); });
     } else {
@@ -46,7 +46,7 @@ struct StackedWork {
   }
 
   COVEY_DEVICE void store(T* from, int leading, const View<T>& to) const {
-    if (!moves_own_vectors || to.columns > 1) {
+    if (!is_elastic || to.columns > 1) {
       kernels::store(block, stage.tiles(from, leading), stage.part_of(to));
     } else if (to.columns == 1 && stage.in_batch()) {
       for_each_of_vector(group, to, stage.matrix(), from,
@@ -84,8 +84,11 @@ struct RegisterStacked {
     return whole.in_panels(problem.dense().rows, rows, Frag::leading_for(rows / Frag::row_slots));
   }
 
+  /// A class with one column in each lane pays only where the right-hand sides outnumber its
+  /// columns.
   static bool suits(const typename Driver::Problem& given) {
-    return 0 < given.dense().columns && given.dense().columns <= Class::columns;
+    return 0 < given.dense().columns && given.dense().columns <= Class::columns &&
+           (Frag::column_slots > 1 || Driver::right_hand_sides(given) > Class::columns);
   }
 
   /// A class of very few rows is only for so few.
@@ -119,8 +122,8 @@ struct BlockStacked {
 
   struct Layout {
     StackedShape shape;
-    int width;                  ///< The lanes per column.
-    bool only_retries = false;  ///< See `row_parts.h`.
+    int width;                    ///< The lanes per column.
+    Status retried = Status::ok;  ///< Unless it is `ok`, see `as_retry`.
   };
 
   /// `ElasticStaging`, for a block with one matrix.
@@ -145,7 +148,7 @@ struct BlockStacked {
     const auto f = scratch_at<StackedFactors<T>>(memory_of<Where>(context), layout.shape);
     for (Stage stage{context.block}; stage.number < problem.status.batch;
          stage.number += context.blocks) {
-      if (layout.only_retries && problem.status(stage.number) != Status::non_finite) continue;
+      if (layout.retried != Status::ok && problem.status(stage.number) != layout.retried) continue;
       Driver::solve(
           problem,
           StackedWork<Where, G, T, Stage, MemoryFolder<G, T>>{

@@ -8,6 +8,7 @@
 
 #include "kernels/primitives/gpu/product.h"
 #include "kernels/primitives/gpu/stacked_factors.h"
+#include "kernels/primitives/gpu/stacked_qr_in_memory.h"
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/subgroup.h"
 
@@ -87,6 +88,11 @@ class RegisterFolder {
   /// Sets the right-hand sides' tops and dense rows to Q [top; 0], for the only panel. The caller
   /// has a barrier before, and needs one after.
   COVEY_DEVICE void unfold_right_hand_sides(int count) const {
+    // So few would leave most lanes idle here.
+    if (2 * count < Class::column_lanes) {
+      MemoryFolder<G, T>(group_, f_, width_).unfold_right_hand_sides(count);
+      return;
+    }
     COVEY_UNROLL_BY(1)
     for (int first = 0; first < count; first += 2 * Class::column_lanes) {
       Pair b(group_.thread_rank(), width_);
@@ -151,7 +157,7 @@ class RegisterFolder {
   COVEY_DEVICE void step(Frag& a, T* const* tops, int round, int k, int next) const {
     const auto has_top = [&](int c) { return c > round || next > k; };
     const T alpha = ReadsTop ? f_(k, k) : T{f_.diagonal(k)};
-    T above[Frag::column_slots];
+    T above[Frag::column_slots]{};
     a.for_each_column(round, [&](int c) { above[c] = ReadsTop && has_top(c) ? tops[c][k] : T{0}; });
     group_.sync();  // Column k is published before it is read, and row k read before it is written.
 

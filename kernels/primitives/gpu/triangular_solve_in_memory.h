@@ -92,7 +92,7 @@ COVEY_DEVICE void substitute_held(G group, int lane, bool solves, const UpperTri
 template <bool Upper, class T, class Entry>
 COVEY_DEVICE void substitute_alone(Entry entry, const Real<T>* inverse_diagonal, int begin, int n,
                                    T* x, int stride = 1) {
-  constexpr int rows = sizeof(T) > 8 ? 2 : 4;  // More would spill from the block tier's registers.
+  constexpr int rows = sizeof(Real<T>) > 4 ? 2 : 4;  // More would spill registers.
   const auto row_at = [&](int step) { return Upper ? n - 1 - (step - begin) : step; };
   COVEY_UNROLL_BY(1)
   for (int first = begin; first < n; first += rows) {

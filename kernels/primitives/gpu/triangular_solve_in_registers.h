@@ -18,7 +18,7 @@ struct ColumnSummary {
 };
 
 /// It is also the probe of `kernels/math/rank.h`, so that the condition estimate can share a solve.
-template <Group W, class T, class Class>
+template <Group W, class T, class Class, bool Adjoint = false>
 class RegisterTriangle {
   using R = Real<T>;
   using Frag = Fragment<T, Class>;
@@ -27,8 +27,7 @@ class RegisterTriangle {
   /// A large triangle has a real loop over each slot's steps. Unrolled, they would run once each,
   /// and wait for the instruction cache.
   static constexpr bool is_unrolled = Class::columns <= warp_size;
-  static constexpr int steps_in_loop = warp_size;
-  static_assert(is_unrolled || lanes == steps_in_loop);
+  static_assert(is_unrolled || lanes == warp_size);
 
  public:
   COVEY_DEVICE RegisterTriangle(W warp, const T* tile, Steps steps,
@@ -41,37 +40,27 @@ class RegisterTriangle {
     for_each_slot([&](int slot, int i) { inverses_[slot] = reciprocal(summaries[i].diagonal); });
   }
 
-  /// Returns whether the matrix is rank deficient, and sets the vector x to R^-1 y.
-  COVEY_DEVICE bool solve(const T* y) {
-    for_each_slot([&](int slot, int i) { x_[slot] = y[i]; });
-    const bool is_deficient = is_rank_deficient<T>(*this);
-    if (!is_solved_) substitute_back<false>();
-    return is_deficient;
-  }
-
-  /// Calls `visit(row, entry)` for this lane's entries of x.
+  /// Calls `visit(row, entry)` for this lane's entries of the vector x.
   template <class Visit>
   COVEY_DEVICE void for_each_entry(Visit visit) {
     for_each_slot([&](int slot, int i) { visit(i, x_[slot]); });
   }
+  COVEY_DEVICE T entry(int slot) const { return slot < slots ? x_[min(slot, slots - 1)] : T{0}; }
 
-  /// Solves for x too, since the two substitutions can share their loads and their latencies.
+  /// Returns whether the matrix is rank deficient, and sets x to R^-1 x, or R^-H x.
+  COVEY_DEVICE bool solve() {
+    const bool is_deficient = is_rank_deficient<T>(*this);
+    if (!is_solved_) Adjoint ? substitute_forward<false>() : substitute_back<false>();
+    return is_deficient;
+  }
+
+  // x is solved with the probe, since two substitutions can share their loads and latencies: in
+  // `solve_growing`, or in `solve_adjoint` if it is `Adjoint`.
   COVEY_DEVICE void solve_growing() {
     substitute_back<true>();
     is_solved_ = true;
   }
-
-  /// A lane reads its own columns of R, a packet at a time.
-  COVEY_DEVICE void solve_adjoint() {
-    COVEY_UNROLL
-    for (int first = 0; first < Class::columns; first += steps_in_loop) {
-      COVEY_UNROLL_BY((is_unrolled ? steps_in_loop : 1))
-      for (int top = first; top < min(first + steps_in_loop, Class::columns); top += Frag::packet)
-        solve_adjoint_packet(first, top);
-    }
-    COVEY_UNROLL
-    for (int slot = 0; slot < slots; ++slot) w_[slot] = w_[slot] * inverses_[slot];
-  }
+  COVEY_DEVICE void solve_adjoint() { substitute_forward<true>(); }
 
   template <class Factor>
   COVEY_DEVICE R product(Factor factor) const {
@@ -100,23 +89,55 @@ class RegisterTriangle {
     }
   }
 
-  /// The slot of row k, in the loop that starts at row `first`.
-  COVEY_DEVICE static int slot_of(int first, int k) { return (is_unrolled ? k : first) / lanes; }
+  /// Calls `visit(slot, k)` for every `Step`th row k, from the top or the bottom.
+  template <int Step, bool Backwards, class Visit>
+  COVEY_DEVICE static void for_each_step(Visit visit) {
+    constexpr int all = ceil_div(Class::columns, Step);
+    const auto number = [](int turn, int count) { return Backwards ? count - 1 - turn : turn; };
+    if constexpr (is_unrolled) {
+      unrolled<all>(
+          0, [&](int turn) { visit(number(turn, all) * Step / lanes, number(turn, all) * Step); });
+    } else {
+      unrolled<slots>(0, [&](int slots_turn) {
+        const int slot = number(slots_turn, slots);
+        const int count = min(lanes, Class::columns - slot * lanes) / Step;
+        COVEY_UNROLL_BY((Backwards ? 4 : 1))
+        for (int turn = 0; turn < count; ++turn)
+          visit(slot, slot * lanes + number(turn, count) * Step);
+      });
+    }
+  }
 
-  COVEY_DEVICE void solve_adjoint_packet(int first, int top) {
+  /// A lane reads its own columns of R, a packet at a time.
+  template <bool WithProbe>
+  COVEY_DEVICE void substitute_forward() {
+    const auto for_each_vector = [&](auto visit) {
+      if (WithProbe) visit(w_);
+      if (Adjoint) visit(x_);
+    };
+    for_each_step<Frag::packet, false>(
+        [&](int slot, int top) { substitute_packet(slot, top, for_each_vector); });
+    for_each_vector(
+        [&](T* v) { unrolled<slots>(0, [&](int slot) { v[slot] = v[slot] * inverses_[slot]; }); });
+  }
+
+  template <class ForEachVector>
+  COVEY_DEVICE void substitute_packet(int first_slot, int top, ForEachVector for_each_vector) {
     typename Frag::Packet entries[slots];
-    unrolled<slots>(slot_of(first, top), [&](int slot) {
+    unrolled<slots>(first_slot, [&](int slot) {
       entries[slot] = *reinterpret_cast<const typename Frag::Packet*>(
           tile_ + min(row(slot), Class::columns - 1) * Frag::leading + top);
     });
     unrolled<Frag::packet>(0, [&](int place) {
       const int k = top + place;
       if (is_unrolled && k >= Class::columns - 1) return;
-      const int own = slot_of(first, k);
-      const T solved = warp_.broadcast(lanes, w_[own] * inverses_[own], k % lanes);
-      unrolled<slots>(own, [&](int slot) {
-        if (slot > own || lane_ > k % lanes)
-          w_[slot] = add_product(w_[slot], conj(entries[slot].entry[place]), -solved);
+      const int own = is_unrolled ? k / lanes : first_slot;
+      for_each_vector([&](T* v) {
+        const T solved = warp_.broadcast(lanes, v[own] * inverses_[own], k % lanes);
+        unrolled<slots>(own, [&](int slot) {
+          if (slot > own || lane_ > k % lanes)
+            v[slot] = add_product(v[slot], conj(entries[slot].entry[place]), -solved);
+        });
       });
     });
   }
@@ -127,26 +148,22 @@ class RegisterTriangle {
     const auto solved_x = [&](int slot) { return x_[slot] * inverses_[slot]; };
     const auto solved_w = [&](int slot) { return grown(w_[slot]) * inverses_[slot]; };
     const auto step = [&](int own, int k) {
-      const T of_x = warp_.broadcast(lanes, solved_x(own), k % lanes);
+      const T of_x = Adjoint ? T{} : warp_.broadcast(lanes, solved_x(own), k % lanes);
       const T of_w = WithProbe ? warp_.broadcast(lanes, solved_w(own), k % lanes) : T{};
       COVEY_UNROLL
       for (int slot = 0; slot < slots; ++slot) {
         if (slot > own || (slot == own && lane_ >= k % lanes)) continue;
         const T entry = tile_[k * Frag::leading + row(slot)];
-        x_[slot] = add_product(x_[slot], entry, -of_x);
+        if (!Adjoint) x_[slot] = add_product(x_[slot], entry, -of_x);
         if (WithProbe) w_[slot] = add_product(w_[slot], entry, -of_w);
       }
     };
-    COVEY_UNROLL
-    for (int first = (Class::columns - 1) / steps_in_loop * steps_in_loop; first >= 0;
-         first -= steps_in_loop) {
-      COVEY_UNROLL_BY((is_unrolled ? steps_in_loop : 4))
-      for (int k = min(first + steps_in_loop, Class::columns) - 1; k >= max(first, 1); --k)
-        step(slot_of(first, k), k);
-    }
+    for_each_step<1, true>([&](int own, int k) {
+      if (!is_unrolled || k > 0) step(own, k);
+    });
     COVEY_UNROLL
     for (int slot = 0; slot < slots; ++slot) {
-      x_[slot] = solved_x(slot);
+      if (!Adjoint) x_[slot] = solved_x(slot);
       if (WithProbe) w_[slot] = solved_w(slot);
     }
   }

@@ -8,9 +8,15 @@
 
 #include "kernels/primitives/gpu/panel_layout.h"
 #include "kernels/qr/gpu/driver.h"
+#include "kernels/runtime/cuda/subgroup.h"
 #include "lib/operations/qr.h"
 
 namespace covey::kernels {
+
+/// In a stream of panels, the R so far can overflow where the final R does not, since its entries
+/// are bounded only by the columns' norms. Such a matrix is streamed again, at this fraction of its
+/// size.
+inline constexpr float stream_damping = 0x1p-5F;
 
 template <class T, Space Where>
 struct BlockQr {
@@ -22,6 +28,7 @@ struct BlockQr {
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
+    if (layout.retried != Status::ok && !takes_any(group, context)) return;
     const auto scratch = PanelScratch<T>::template of<Where>(context, layout);
     const Tile<T> a = scratch.a;
     T* const tau = scratch.tau;
@@ -29,7 +36,7 @@ struct BlockQr {
                                                 : Pivots<Real<T>>{};
 
     for (std::int64_t matrix = context.block; matrix < problem.a.batch; matrix += context.blocks) {
-      if (layout.only_retries && problem.status(matrix) != Status::non_finite) continue;
+      if (!takes(matrix)) continue;
       const Status status =
           factor(group, part_at(problem.a, context.part).slice(matrix, 1), scratch, pivots);
       if (group.thread_rank() == 0) problem.status(matrix, context.part) = status;
@@ -42,6 +49,22 @@ struct BlockQr {
       store_q(group, a, tau, scratch.panel, problem.q.slice(matrix, 1));
       group.sync();  // The factors have been read before the next matrix overwrites them.
     }
+  }
+
+  /// A stream in registers can also overflow where the final R does not.
+  COVEY_DEVICE bool takes(std::int64_t matrix) const {
+    return layout.retried == Status::ok || problem.status(matrix) == layout.retried ||
+           problem.status(matrix) == Status::overflow;
+  }
+
+  /// Checks this block's statuses in parallel, so that a retry with nothing to do ends quickly.
+  template <Group G>
+  COVEY_DEVICE bool takes_any(G group, const BlockContext& context) const {
+    bool found = false;
+    for (std::int64_t matrix = context.block + group.thread_rank() * context.blocks;
+         matrix < problem.a.batch; matrix += group.size() * context.blocks)
+      found |= takes(matrix);
+    return Subgroup<G>(group).any(found);
   }
 
   template <Group G>
@@ -118,8 +141,9 @@ struct BlockQr {
 };
 
 /// The rows of the tile. A stream of panels that fit shared memory pays if most of each is new.
+/// A retry is rare, and streams even if a fifth is new, so that it seldom needs a workspace.
 template <class T>
-int block_qr_rows(const detail::QrProblem<T>& problem, const Card& card) {
+int block_qr_rows(const detail::QrProblem<T>& problem, const Card& card, bool is_retry) {
   const auto m = static_cast<int>(problem.a.rows);
   const auto n = static_cast<int>(problem.a.columns);
   if (!problem.is_r_alone() || n == 0) return m;
@@ -127,7 +151,7 @@ int block_qr_rows(const detail::QrProblem<T>& problem, const Card& card) {
   constexpr int spare_rows = 3 * warp_size;
   const int room =
       std::min<int>(card.shared_bytes / (n * sizeof(T)) - spare_rows, detail::max_rows);
-  const int most = room >= 3 * n ? room : detail::max_rows;
+  const int most = room >= (is_retry ? n + n / 4 + 1 : 3 * n) ? room : detail::max_rows;
   return m <= most ? m : n + ceil_div(m - n, ceil_div(m - n, most - n));
 }
 

@@ -11,11 +11,6 @@
 
 namespace covey::kernels {
 
-/// In a stream of panels, the R so far can overflow where the final R does not, since its entries
-/// are bounded only by the columns' norms. Such a matrix is streamed again, at this fraction of its
-/// size.
-inline constexpr float stream_damping = 0x1p-5F;
-
 /// Returns R to the caller's scale, and the largest magnitude that this thread saw in it.
 template <Group G, class T>
 COVEY_DEVICE Magnitude unscale_r(G group, int width, Tile<T> a, const Scaling<Real<T>>* scalings) {

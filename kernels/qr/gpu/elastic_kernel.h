@@ -4,6 +4,7 @@
 // Where R alone is wanted, the rows stream through the fragments a panel at a time, as in a TSQR
 // with a flat tree: each panel is stacked on the R so far. They come from the bottom up. The
 // matrix's first rows are then on top in the last panel, which gives R the signs of LAPACK's.
+// The R so far can overflow where the final R does not, so the block tier retries such matrices.
 #pragma once
 
 #include <cstdint>
@@ -64,6 +65,7 @@ struct ElasticQr {
   }
 
   bool fits() const { return panels > 0; }
+  bool carries_unscaled() const { return panels > 1; }
   double passes() const { return panels; }
   Launch launch() const { return grid.launch(problem.a.batch); }
 
@@ -83,8 +85,6 @@ struct ElasticQr {
           group, stage.part_of(rows_of(part_at(problem.a, context.part), top, count)), tiles);
     };
     Verdict<> verdict;
-    bool is_retry = false;
-    Real<T> damping = 1;
     start_rows(last * step, grid.rows());
     COVEY_UNROLL_BY(1)
     for (int panel = last;; --panel) {
@@ -92,26 +92,15 @@ struct ElasticQr {
       group.sync();  // The new rows and the R so far have arrived before the fragments are read.
       const int end = steps.begin + static_cast<int>(problem.a.rows) - panel * step;
       load(a, scratch.tile, steps.begin, min(end, grid.rows()));
-      if (is_retry) damp(a, panel == last ? grid.rows() : steps.begin + step, damping);
       if (panel > 0) {
         group.sync();  // The fragments are loaded before the next rows overwrite the tile.
         start_rows((panel - 1) * step, step);
       }
       const Status status = factor(group, a, steps, scratch);
       verdict.flag(true, status);
-      if (panel > 0) {
-        carry_r(a, steps, status, scratch.tile);
-        continue;
-      }
-      const bool overflows = verdict.status() == Status::overflow;
-      if (last == 0 || is_retry || group.warp().all(!overflows)) break;
-      is_retry = true;
-      damping = overflows ? stream_damping : 1;
-      verdict = {};
-      panel = last + 1;
-      start_rows(last * step, grid.rows());
+      if (panel == 0) break;
+      carry_r(a, steps, status, scratch.tile);
     }
-    if (is_retry) verdict.flag(true, undamp(group, a, damping));
     group.sync();  // The last pivot column has been read before the factors overwrite it.
     if (!verdict.is_ok()) spoil_factors(a, scratch.tau);
     if (stage.in_batch())
@@ -158,22 +147,6 @@ struct ElasticQr {
       return householder_qr(group, a, steps, panels > 1 ? scratch.pivot_columns : scratch.tile,
                             scratch.tau, panels > 1);
     }
-  }
-
-  /// For the rows above `end`, which are the new ones.
-  COVEY_DEVICE static void damp(Frag& a, int end, Real<T> damping) {
-    a.update([&](T entry, int i, int) { return i < end ? entry * damping : entry; });
-  }
-
-  template <Group G>
-  COVEY_DEVICE static Status undamp(G group, Frag& a, Real<T> damping) {
-    Evidence<Real<T>> evidence;
-    a.update([&](T held, int i, int j) {
-      const T entry = i <= j ? held * (1 / damping) : T{0};
-      evidence.largest_output = max(evidence.largest_output, magnitude(entry));
-      return entry;
-    });
-    return evidence.status(group, a.lanes());
   }
 
   /// Writes R to the tile's last rows. One that has overflowed must not pass for bad input.

@@ -6,26 +6,32 @@
 #include "kernels/qr/gpu/block_kernel.h"
 #include "kernels/qr/gpu/elastic_kernel.h"
 #include "kernels/qr/gpu/register_kernel.h"
+#include "kernels/qr/gpu/short_kernel.h"
 #include "kernels/qr/gpu/swept_kernel.h"
+#include "kernels/qr/gpu/thin_kernel.h"
 #include "kernels/qr/gpu/wide_kernel.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/tuning/hopper/oblong_qr.h"
 #include "kernels/tuning/hopper/qr.h"
+#include "kernels/tuning/hopper/thin_qr.h"
 
 namespace covey::kernels {
 
 template <class T, class Go>
 bool try_registers(const detail::QrProblem<T>& problem, const Card& card, const Go& go) {
-  return try_register_tier<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::snug) ||
-         try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) ||
+  return try_register_tier<ThinQr, hopper::thin_qr<T>>(problem, card, go) ||
+         try_register_tier<ShortQr, hopper::short_qr<T>>(problem, card, go) ||
          try_register_tier<WideQr, hopper::wide_qr<T>>(problem, card, go) ||
+         try_register_tier<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::snug) ||
+         try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) ||
          try_register_tier<RegisterQr, hopper::qr<T>>(problem, card, go) ||
          try_register_tier<PivotedQr, hopper::pivoted_qr<T>>(problem, card, go);
 }
 
 template <class T, class Go>
-void plan_blocks(const detail::QrProblem<T>& problem, const Card& card, const Go& go) {
-  plan_panels<BlockQr>(problem, rows_of(problem.a, 0, block_qr_rows(problem, card)),
+void plan_blocks(const detail::QrProblem<T>& problem, const Card& card, const Go& go,
+                 bool is_retry = false) {
+  plan_panels<BlockQr>(problem, rows_of(problem.a, 0, block_qr_rows(problem, card, is_retry)),
                        problem.q.columns, card, go);
 }
 
@@ -68,8 +74,15 @@ void plan(const detail::QrProblem<T>& problem, const Card& card, Kernel allowed,
   detail::QrProblem<T> rest = problem;
   bool is_stacked = false;
   while (is_automatic && try_stacking(rest, card, go)) is_stacked = true;
-  if (!is_automatic || !try_registers(rest, card, go)) plan_blocks(rest, card, go);
-  if (is_stacked) plan_blocks(problem, card, as_retry(go));
+  bool may_overflow = false;
+  const auto watch = [&](const auto& kernel, const Launch& launch) {
+    if constexpr (requires { kernel.carries_unscaled(); }) may_overflow = kernel.carries_unscaled();
+    go(kernel, launch);
+  };
+  if (!is_automatic || !try_registers(rest, card, watch)) plan_blocks(rest, card, go);
+  if (!is_stacked && !may_overflow) return;
+  const Status retried = is_stacked ? Status::non_finite : Status::overflow;
+  plan_blocks(problem, card, as_retry(go, card, retried), /*is_retry=*/true);
 }
 
 }  // namespace covey::kernels

@@ -28,11 +28,16 @@ struct WideQr {
   static constexpr bool one_warp = Class::threads == warp_size;
 
   detail::QrProblem<T> problem;
+  /// The matrix sits as far down the diagonal as it can, without costing another panel.
+  int skip = static_cast<int>(
+      min(Class::rows - problem.a.rows,
+          round_up<std::int64_t>(problem.a.columns, Class::columns) - problem.a.columns));
 
   /// A matrix that is nearly square pads a square class less.
   bool fits() const {
-    return problem.pivots.rows == 0 && problem.a.rows <= Class::rows &&
-           problem.a.columns > 2 * Class::rows;
+    const View<const T>& a = problem.a;
+    return problem.pivots.rows == 0 && a.rows <= Class::rows && a.columns > Class::rows &&
+           5 * a.columns >= 7 * a.rows;
   }
 
   Launch launch() const { return Stage::launch(problem.a.batch); }
@@ -41,7 +46,7 @@ struct WideQr {
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     Arena shared(context.shared);
     const Stage stage(shared, group.thread_rank(), context, problem.a.batch);
-    const Steps steps{Class::rows - static_cast<int>(problem.a.rows), Class::rows};
+    const Steps steps{skip, skip + static_cast<int>(problem.a.rows)};
     const auto tiles = stage.tiles(steps.begin, steps.begin);
     const int head = Class::columns - steps.begin;
     T* const tau = stage.scratch().tau;
@@ -96,8 +101,10 @@ struct WideQr {
     fetch<Space::shared>(group, stage.part_of(given), tiles);
     group.sync();  // The panel has arrived before the fragments are read.
     c.load(panel);
-    if (steps.begin > 0 || count < Class::columns)
-      c.update([&](T entry, int i, int j) { return i >= steps.begin && j < count ? entry : T{0}; });
+    if (problem.a.rows < Class::rows || count < Class::columns)
+      c.update([&](T entry, int i, int j) {
+        return steps.begin <= i && i < steps.end && j < count ? entry : T{0};
+      });
 
     Scaling<R> scalings[Frag::column_slots];
     evidence.largest_input = max(evidence.largest_input, scale_columns(group, c, scalings));

@@ -50,7 +50,7 @@ void plan(const detail::QrUpdateProblem<T>& problem, const Card& card, Kernel al
   bool is_stacked = false;
   while (allowed != Kernel::block && try_stacking(rest, card, go)) is_stacked = true;
   plan_whole(rest, card, allowed, go);
-  if (is_stacked) plan_stacked_block_tier<QrUpdateDriver<T>>(problem, card, as_retry(go));
+  if (is_stacked) plan_stacked_block_tier<QrUpdateDriver<T>>(problem, card, as_retry(go, card));
 }
 
 }  // namespace covey::kernels

@@ -31,13 +31,11 @@ struct QrUpdateDriver {
   COVEY_DEVICE static void solve(const Problem& problem, const Work& work) {
     const auto group = work.group;
     const StackedFactors<T>& f = work.f;
-    const auto triangles = work.stage.tiles(f.column(0), 0);
     f.clear(group, problem.weight == 0 ? 0 : f.n);
     if (problem.weight != 0) {
-      for_each_entry(work.block, work.stage.part_of(problem.old), triangles,
-                     [&](const T& global, T& of_row, int i, int j) {
-                       if (i <= j) fetch_entry<Work::space>(work.block, packed(of_row, j), global);
-                     });
+      for_each_of_square(work, problem.old, [&](const T& global, T& local, bool is_upper) {
+        if (is_upper) fetch_entry<Work::space>(work.block, local, global);
+      });
     }
 
     COVEY_UNROLL_BY(1)
@@ -62,15 +60,34 @@ struct QrUpdateDriver {
     if (work.stage.in_batch() && group.thread_rank() == 0)
       problem.status(work.stage.matrix(), work.part) = status;
     group.sync();  // R is final before other threads store it.
-    for_each_entry(work.block, work.stage.part_of(part_at(problem.r, work.part)), triangles,
-                   [&](T& global, T& of_row, int i, int j) {
-                     const T entry = i <= j ? packed(of_row, j) : T{0};
-                     if (i <= j || !problem.in_place) global = entry;
-                   });
+    const View<T> to = part_at(problem.r, work.part);
+    if (problem.in_place) {
+      for_each_of_square(work, to, [](T& global, const T& local, bool is_upper) {
+        if (is_upper) global = local;
+      });
+    } else {
+      for_each_of_square(work, to, [](T& global, const T& local, bool is_upper) {
+        global = select(is_upper, local, T{0});
+      });
+    }
   }
 
-  /// The entry in column j of a packed triangle, given that of the same row in column 0.
-  COVEY_DEVICE static T& packed(T& of_row, int j) { return (&of_row)[j * (j + 1) / 2]; }
+  /// Calls `visit(entry of view, entry of R, is_upper)` for the block's matrices. R is packed, so
+  /// below the diagonal its entry is some other one.
+  template <class Work, class U, class Visit>
+  COVEY_DEVICE static void for_each_of_square(const Work& work, const View<U>& view, Visit visit) {
+    const auto first_columns = work.stage.tiles(work.f.column(0), 0);
+    const auto of_packed = [&](U& global, T& of_row, int i, int j) {
+      visit(global, (&of_row)[j * (j + 1) / 2], i <= j);
+    };
+    if constexpr (Work::is_elastic) {
+      // Up to 16 columns, a warp mostly has several matrices.
+      constexpr Inner inner = Work::most_columns <= 16 ? Inner::matrices : Inner::lines;
+      for_each_entry<inner>(work.block, work.stage.part_of(view), first_columns, of_packed);
+    } else {
+      for_each_entry(work.block, work.stage.part_of(view), first_columns, of_packed);
+    }
+  }
 
   template <Group G, class Visit>
   COVEY_DEVICE static void for_own_columns(G group, const StackedFactors<T>& f, Visit visit) {

@@ -20,10 +20,12 @@ namespace covey::kernels {
 /// The most for a block-tier kernel with up to 128 registers per thread.
 inline constexpr int block_tier_threads = 512;
 
-/// A build that will never meet a GPU, such as CI's, compiles only a sample of the size classes.
-constexpr bool is_compiled([[maybe_unused]] const TunedClass& tuned) {
-#ifdef COVEY_FEW_SIZE_CLASSES
-  return tuned.columns == 4 || tuned.columns == 3 || tuned.columns == 48;
+/// A test build for a machine with no GPU compiles only one size class in so many. The scalar types
+/// take different ones.
+template <class T>
+constexpr bool is_compiled([[maybe_unused]] std::size_t row) {
+#ifdef COVEY_ONE_CLASS_IN
+  return row % COVEY_ONE_CLASS_IN == 2 * is_complex<T> + (sizeof(Real<T>) > sizeof(float));
 #else
   return true;
 #endif
@@ -46,9 +48,13 @@ bool try_widths(const Problem& problem, const Card& card, const Go& go) {
   double least = std::numeric_limits<double>::infinity();
   for (int width = Class::least_row_lanes; width <= Class::row_lanes; width *= 2) {
     try_kernel(RegisterKernel{problem, width}, card, [&](const auto& kernel, const Launch&) {
-      const double time =
-          hopper::elastic_time(card.multiprocessors, Class::registers,
-                               problem.status.batch * kernel.grid.lanes(), width, kernel.passes());
+      // A long stream through a fixed width pays only for a batch that fills the card.
+      const std::int64_t threads = problem.status.batch * kernel.grid.lanes();
+      if (!Class::is_elastic && kernel.passes() > 1 &&
+          2 * threads < hopper::threads_to_fill(Class::registers) * card.multiprocessors)
+        return;
+      const double time = hopper::elastic_time(card.multiprocessors, Class::registers, threads,
+                                               width, kernel.passes());
       if (time < least) best = width;
       least = min(least, time);
     });
@@ -56,8 +62,32 @@ bool try_widths(const Problem& problem, const Card& card, const Go& go) {
   return best > 0 && try_kernel(RegisterKernel{problem, best}, card, go);
 }
 
-/// A size class that the matrix fills by more than half, in both directions, is *snug*.
-enum class Fit : std::uint8_t { snug, any };
+/// How well a matrix must fill a size class of fixed width. One that fills it less is quicker in an
+/// elastic class. Both `snug` and `loose` need over half of the rows. `loose` needs over a third of
+/// the columns, and is for wide least squares, whose elastic kernel is the slower.
+enum class Fit : std::uint8_t { snug, loose, any };
+
+/// The matrix that a size class is to hold.
+template <class Problem>
+auto factored(const Problem& problem) {
+  if constexpr (requires { problem.dense(); }) {
+    return problem.dense();
+  } else {
+    return problem.a;
+  }
+}
+
+/// A `snug` matrix would not fit an elastic class of half the columns, rounded down to a power of
+/// two. A square class costs about as much as the longer side does, so there it must also be less
+/// than 9 / 4 times as tall as wide.
+template <class T>
+constexpr bool has_fit(const View<T>& a, const TunedClass& tuned, Fit fit) {
+  if (fit == Fit::any) return true;
+  if (2 * a.rows <= tuned.rows) return false;
+  if (fit == Fit::loose) return 3 * a.columns > tuned.columns;
+  return 2 * a.columns > std::bit_floor<unsigned>(tuned.columns) &&
+         (tuned.rows > tuned.columns || 9 * a.columns > 4 * a.rows);
+}
 
 /// See `TunedClass::least_fill`.
 template <class T>
@@ -71,19 +101,18 @@ template <template <class, class> class RegisterKernel, const TuningTable& Table
           template <class> class Problem, class T, class Go>
 bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, Fit fit) {
   constexpr TunedClass tuned = Table.classes[Row];
-  if constexpr (is_compiled(tuned)) {
+  if constexpr (is_compiled<T>(Row)) {
     using Class = SizeClass<tuned.rows, tuned.columns, tuned.row_lanes, tuned.column_lanes,
                             tuned.registers, tuned.least_row_lanes>;
     using Chosen = RegisterKernel<T, Class>;
     if (problem.status.batch > tuned.max_batch) return false;
     if constexpr (tuned.least_fill > 0) {
-      if (!fills(problem.dense(), tuned)) return false;
+      if (!fills(factored(problem), tuned)) return false;
     }
     if constexpr (requires { &Chosen::grid; }) {
       return try_widths<Chosen, Class>(problem, card, go);
     } else {
-      const bool is_snug = 2 * problem.a.rows > tuned.rows && 2 * problem.a.columns > tuned.columns;
-      return (is_snug || fit == Fit::any) && try_kernel(Chosen{problem}, card, go);
+      return has_fit(factored(problem), tuned, fit) && try_kernel(Chosen{problem}, card, go);
     }
   }
   return false;

@@ -119,9 +119,12 @@ COVEY_DEVICE void for_each_of_few(G group, View<U> view, Tiles<T, any_number> ti
   }
 }
 
-/// The same for such tiles. Here the choice of the inner loop, and of how many matrices go abreast,
-/// is made at run time.
-template <Group G, class U, class T, class Visit>
+/// What the inner loop of a copy runs over. A visitor that uses the row and column is quicker if
+/// that is known when compiling.
+enum class Inner : std::uint8_t { longer, matrices, lines };
+
+/// The same for such tiles. How many matrices go abreast is chosen at run time.
+template <Inner Over = Inner::longer, Group G, class U, class T, class Visit>
 COVEY_DEVICE void for_each_entry(G group, View<U> view, Tiles<T, any_number> tiles, Visit visit) {
   if (static_cast<int>(view.batch) * static_cast<int>(view.rows) * static_cast<int>(view.columns) <=
       2 * group.size()) {
@@ -146,7 +149,9 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Tiles<T, any_number> til
                at_once * lines.column_stride, at_once * local_across};
   Stride outer{small_quotient(static_cast<int>(view.batch) - first_matrix + abreast - 1, abreast),
                abreast * view.batch_stride, abreast * tiles.stride};
-  const bool batch_is_inner = static_cast<int>(view.batch) * at_once > line_count * abreast;
+  const bool batch_is_inner = Over == Inner::longer
+                                  ? static_cast<int>(view.batch) * at_once > line_count * abreast
+                                  : Over == Inner::matrices;
   if (batch_is_inner) exchange(inner, outer);
 
   COVEY_UNROLL_BY(1)
@@ -155,10 +160,11 @@ COVEY_DEVICE void for_each_entry(G group, View<U> view, Tiles<T, any_number> til
         tiles.data + first_matrix * tiles.stride + along * local_along + first_line * local_across;
     outer.walk<1>(
         &lines(first_matrix, along, first_line), local, [&](U* in_view, T* in_tile, int of_outer) {
-          inner.walk<8>(in_view, in_tile, [&](U* x, T* y, int of_inner) {
-            const int line = first_line + (batch_is_inner ? of_outer : of_inner) * at_once;
-            visit(*x, *y, transposed ? line : along, transposed ? along : line);
-          });
+          inner.walk<Over == Inner::matrices ? 4 : 8>(
+              in_view, in_tile, [&](U* x, T* y, int of_inner) {
+                const int line = first_line + (batch_is_inner ? of_outer : of_inner) * at_once;
+                visit(*x, *y, transposed ? line : along, transposed ? along : line);
+              });
         });
   }
 }

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
 namespace covey::kernels::hopper {
 
-/// Up to so many threads for each multiprocessor, more of them cost no time: twice what it holds.
-constexpr std::int64_t threads_to_fill(int registers) { return 2 * 65'536 / registers; }
+/// Up to so many threads for each multiprocessor, more of them cost no time: 1.75 times as many as
+/// its registers hold.
+constexpr std::int64_t threads_to_fill(int registers) { return 7 * 16'384 / registers; }
 
 /// In no unit, for so many `passes` of a matrix through its fragments. Each doubling of a team adds
 /// a shuffle to every sum. A very narrow one has more matrices' scratch to each warp, and so fewer
@@ -18,6 +20,18 @@ constexpr double elastic_time(int multiprocessors, int registers, std::int64_t t
   const double each = 1 + 0.1 * std::countr_zero<unsigned>(width) + 0.5 / width;
   return static_cast<double>(std::max(threads, threads_to_fill(registers) * multiprocessors)) *
          each * (passes + 0.25);
+}
+
+/// A thin team's pass costs more where its sums cross warps, or where a stream reads half sectors.
+constexpr double thin_pass(int width, std::size_t entry_bytes, int panels) {
+  if (width > 32) return 1.25;
+  return panels > 1 && width * entry_bytes < 32 ? 1.5 : 1;
+}
+
+/// Up to so many rows, a thin class would be mostly padding, and a square one is quicker.
+constexpr int most_rows_before_thin(std::int64_t columns) {
+  if (columns >= 8) return columns == 8 ? 12 : 16;
+  return columns <= 4 ? 4 : 8;
 }
 
 /// A panel costs right-hand sides so much more where there are several panels.

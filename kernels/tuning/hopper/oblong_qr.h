@@ -1,4 +1,4 @@
-// Measured on an H200.
+// Swept on an H100 and an H200, mostly in float and complex64. Other rows follow those.
 #pragma once
 
 #include "kernels/math/scalar.h"
@@ -11,28 +11,16 @@ inline constexpr TuningTable tall_qr{};
 
 // clang-format off
 template <> inline constexpr TuningTable tall_qr<float>{.generation = 9, .classes = {
-    {.rows = 1024, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   2, .row_lanes = 128, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 640, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
-     .least_row_lanes = 1, .least_fill = 80},
-    {.rows = 512, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   4, .row_lanes = 256, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 640, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
-     .least_row_lanes = 2, .least_fill = 80},
-    {.rows = 512, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
+    {.rows = 640, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 2},
-    {.rows = 4096, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
-     .least_row_lanes = 64},
     {.rows = 640, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 2, .least_fill = 80},
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 2},
     {.rows = 2048, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 64},
+    {.rows = 640, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 128,
+     .least_row_lanes = 4},
     {.rows = 192, .columns =  32, .row_lanes =  8, .column_lanes =  8, .registers = 168},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 128,
      .least_row_lanes = 4},
@@ -40,23 +28,12 @@ template <> inline constexpr TuningTable tall_qr<float>{.generation = 9, .classe
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9, .classes = {
-    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
-     .least_row_lanes = 2, .least_fill = 80},
-    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   4, .row_lanes = 512, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 192, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 168},
-    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
-     .least_row_lanes = 4, .least_fill = 80},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
      .least_row_lanes = 2},
     {.rows = 2048, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
      .least_row_lanes = 64},
+    {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4},
     {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
     {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4, .least_fill = 80},
@@ -64,6 +41,8 @@ template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9
      .least_row_lanes = 4},
     {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 64},
+    {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 128,
+     .least_row_lanes = 8},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
@@ -71,23 +50,8 @@ template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .classes = {
-    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
-     .least_row_lanes = 2, .least_fill = 80},
-    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   4, .row_lanes = 512, .column_lanes =  1, .registers = 128,
-     .least_row_lanes = 64},
-    {.rows = 192, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 168},
-    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
-     .least_row_lanes = 4, .least_fill = 80},
-    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
-     .least_row_lanes = 2},
-    {.rows = 2048, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
-     .least_row_lanes = 64},
+    {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4},
     {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
     {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4, .least_fill = 80},
@@ -95,6 +59,8 @@ template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .class
      .least_row_lanes = 4},
     {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 64},
+    {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 128,
+     .least_row_lanes = 8},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
@@ -102,25 +68,13 @@ template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .class
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 9, .classes = {
-    {.rows = 512, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers = 255,
-     .least_row_lanes = 1},
-    {.rows = 4096, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers = 255,
-     .least_row_lanes = 64},
-    {.rows = 320, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
-     .least_row_lanes = 2, .least_fill = 80},
-    {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
-     .least_row_lanes = 1},
-    {.rows = 2048, .columns =   4, .row_lanes = 256, .column_lanes =  1, .registers = 255,
-     .least_row_lanes = 64},
-    {.rows = 320, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
-     .least_row_lanes = 4, .least_fill = 80},
-    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
-     .least_row_lanes = 2},
-    {.rows = 1024, .columns =   8, .row_lanes = 128, .column_lanes =  2, .registers = 255,
-     .least_row_lanes = 64},
+    {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 4},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 512, .columns =  16, .row_lanes = 64, .column_lanes =  4, .registers = 255},
+    {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 8},
     {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 8}}};
 // clang-format on
@@ -130,32 +84,24 @@ inline constexpr TuningTable wide_qr{};
 
 // clang-format off
 template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classes = {
-    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
-    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  64},
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
     {.rows =  64, .columns =  64, .row_lanes =  4, .column_lanes = 16, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
-    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
-    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
-    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers =  96},
-    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<double>>{.generation = 9, .classes = {
-    {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 128},
-    {.rows =   4, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 255},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
@@ -185,7 +131,7 @@ template <> inline constexpr TuningTable pivoted_qr<Complex<float>>{.generation 
      .least_row_lanes = 1},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 128,
      .least_row_lanes = 1},
-    {.rows =  64, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128,
+    {.rows =  64, .columns =  16, .row_lanes =  4, .column_lanes =  8, .registers = 168,
      .least_fill = 50},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 2},

@@ -1,4 +1,4 @@
-// Measured on an H200.
+// Swept on an H100 and an H200, mostly in float and complex64. Other rows follow those.
 #pragma once
 
 #include "kernels/math/scalar.h"
@@ -7,6 +7,7 @@
 namespace covey::kernels::hopper {
 
 /// A frame often brings a row or two, and a size class costs as much as all of its rows.
+/// The rows with a `max_batch` are for one frame, whose time is latency. They are not swept.
 template <class T>
 inline constexpr TuningTable qr_update{};
 
@@ -19,12 +20,18 @@ template <> inline constexpr TuningTable qr_update<float>{.generation = 9, .clas
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
     {.rows = 512, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
      .least_row_lanes = 1},
+    {.rows = 128, .columns =   8, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 2, .least_fill = 1},
     {.rows = 512, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128,
      .least_fill = 50},
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 168,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 168,
@@ -38,12 +45,18 @@ template <> inline constexpr TuningTable qr_update<Complex<float>>{.generation =
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
     {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
      .least_row_lanes = 1},
+    {.rows = 128, .columns =   8, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 2, .least_fill = 1},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168,
      .least_fill = 50},
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
@@ -57,12 +70,18 @@ template <> inline constexpr TuningTable qr_update<double>{.generation = 9, .cla
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
     {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 168,
      .least_row_lanes = 1},
+    {.rows = 128, .columns =   8, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 2, .least_fill = 1},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168,
      .least_row_lanes = 1},
-    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128,
+    {.rows =  64, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 144,
      .least_fill = 50},
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
@@ -76,12 +95,18 @@ template <> inline constexpr TuningTable qr_update<Complex<double>>{.generation 
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers = 128},
     {.rows = 256, .columns =   4, .row_lanes = 32, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 1},
+    {.rows = 128, .columns =   8, .row_lanes = 32, .column_lanes =  4, .registers = 168,
+     .max_batch = 1024, .least_row_lanes = 2, .least_fill = 1},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255,
      .least_row_lanes = 1},
+    {.rows =  64, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 168,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255,
      .least_fill = 50},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 2},
+    {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 168,
+     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 128, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,

@@ -1,4 +1,4 @@
-// Measured on an H200.
+// Swept on an H100 and an H200, mostly in float and complex64. Other rows follow those.
 #pragma once
 
 #include "kernels/math/scalar.h"
@@ -13,7 +13,7 @@ inline constexpr TuningTable thread_eigh{};
 template <> inline constexpr TuningTable thread_eigh<float>{.generation = 9, .classes = {
     {.rows =   1, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers = 128},
     {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers = 128},
-    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   3, .columns =   3, .row_lanes =  1, .column_lanes =  1, .registers =  40},
     {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
     {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
     {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
