@@ -21,7 +21,10 @@ architectures_flag = rule(
 )
 
 def _quick_flag_impl(ctx):
-    return [_FlagsInfo(flags = ["-DCOVEY_ONE_CLASS_IN=16"] if ctx.build_setting_value else [])]
+    if ctx.build_setting_value:
+        # These kernels never run, and optimising and compressing them is half of nvcc's time.
+        return [_FlagsInfo(flags = ["-DCOVEY_ONE_CLASS_IN=16", "--Ofast-compile=max"])]
+    return [_FlagsInfo(flags = ["-O3", "-compress-mode=size"])]
 
 quick_flag = rule(
     implementation = _quick_flag_impl,
@@ -38,9 +41,9 @@ def _cuda_objects_impl(ctx):
         obj = ctx.actions.declare_file("_objs/%s/%s.pic.o" % (ctx.label.name, src.basename))
         args = ctx.actions.args()
         args.add_all(["-c", src, "-o", obj, "-ccbin", cc.compiler_executable])
-        args.add_all(["-std=c++20", "-O3", "-Xcompiler=-fPIC", "-compress-mode=size", "-Werror=all-warnings"])
+        args.add_all(["-std=c++20", "-Xcompiler=-fPIC", "-Werror=all-warnings"])
         args.add_all(ctx.attr._architectures[_FlagsInfo].flags)
-        args.add_all(ctx.attr._size_classes[_FlagsInfo].flags)
+        args.add_all(ctx.attr._quick[_FlagsInfo].flags)
         args.add_all(context.defines.to_list() + ctx.attr.local_defines, format_each = "-D%s")
         args.add_all(context.quote_includes, format_each = "-I%s")
         args.add_all(context.includes, format_each = "-I%s")
@@ -65,7 +68,7 @@ _cuda_objects = rule(
         "local_defines": attr.string_list(),
         "srcs": attr.label_list(allow_files = [".cu"]),
         "_architectures": attr.label(default = ":cuda_archs"),
-        "_size_classes": attr.label(default = ":quick"),
+        "_quick": attr.label(default = ":quick"),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
