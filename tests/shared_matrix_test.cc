@@ -1,5 +1,6 @@
 // One matrix with very many right-hand sides: its own, or those of a batch that shares it.
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "covey/covey.h"
@@ -80,6 +81,42 @@ TEST_EVERY_SCALAR("shared: one matrix serves a batch, whose bad members harm no 
     CHECK(spoilt.status(1) == Status::non_finite);
     CHECK((all_nan(spoilt.x.select({1})) && all_nan(spoilt.residual_norms.select({1}))));
     CHECK(identical(spoilt.select({0, 2}), found.select({count - 1, 2})));
+  }
+}
+
+TEST_EVERY_SCALAR("shared: a very tall matrix serves a batch, in whose every place b has one x") {
+  if (skips_if(target().machine == Machine::host_threads || target().machine == Machine::reference))
+    return;
+  constexpr Extents shape{detail::max_rows + 37, 3};
+  // The CPU takes 32 right-hand sides at a time, and so the last matrix is left over.
+  constexpr int count = 33;
+  const auto a = well_conditioned<T>(1, shape.rows, shape.columns);
+  for (const Case& posed : {Case{shape, 1}, {shape, 3, false, 500}, {shape, 2, true, 9}}) {
+    CAPTURE(posed.k);
+    // Most of b lies in A's range, or x would be all rounding error.
+    auto b = noise<T>(count, posed.rows_of_b(), posed.k);
+    b.assign([&](auto number, auto i, auto j) {
+      return b(number, i, j) + a(0, i, (number + j) % shape.columns);
+    });
+    const Solved<T> found = solved_shared(a, b, posed);
+    for (const std::int64_t number : {0, 17, count - 1}) {
+      const auto own = b.select({number});
+      check_solved(found.select({number}),
+                   solved(reference, a, own, {.gram = posed.gram, .ridge = posed.ridge}), own);
+    }
+
+    std::vector<std::int64_t> backwards(count);
+    std::iota(backwards.rbegin(), backwards.rend(), 0);
+    b = b.select(backwards);
+    b(4, 2, posed.k - 1) = Limits<T>::infinity();
+    b(5, posed.rows_of_b() - 1, 0) = Limits<T>::quiet_NaN();
+    const Solved<T> spoilt = solved_shared(a, b, posed);
+    CHECK(spoilt.status.select({4, 5}).all_are(Status::non_finite));
+    CHECK(all_nan(spoilt.x.select({4, 5})));
+    for (std::int64_t number = 0; number < count; ++number) {
+      if (number != 4 && number != 5)
+        CHECK(identical(spoilt.select({number}), found.select({backwards[number]})));
+    }
   }
 }
 

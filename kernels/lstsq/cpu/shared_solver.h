@@ -129,7 +129,6 @@ class SharedSolver {
     for (std::int64_t number = 0; number * lanes < b.batch; ++number) {
       detail::checkpoint();
       const Pack<V, 1> pack(number, b.batch);
-      pack.prefetch_later(b);
       solve_pack(pack, b, as_batch(problem_.x), as_batch(problem_.residual_norms.transposed()),
                  ridge_root, verdict);
     }
@@ -151,8 +150,14 @@ class SharedSolver {
                   : shift_for_top(short_.column(0), n_, [&](int i) { return shift_of_column(i); });
     V norm = 0;
     if (is_tall) {
-      norm = sqrt(project(two_to(shift))) * two_to(-shift);
+      Prefetch next_pack = pack.prefetch_next(b, ceil_div(m_, block));
+      const auto prefetch = [&](int top) {
+        next_pack.take_turn();
+        pack.prefetch_later(rows_of(b, top, block));
+      };
+      norm = sqrt(project(two_to(shift), prefetch)) * two_to(-shift);
     } else {
+      pack.prefetch_later(b);
       shift_short(shift, is_wide);
       substitute<true>();
     }
@@ -185,13 +190,18 @@ class SharedSolver {
     });
   }
 
-  /// Leaves y in the short vector, and returns |Q y - b|^2.
-  V project(V factor) const {
+  /// Leaves y in the short vector, and returns |Q y - b|^2. `prefetch(first row)` is called for
+  /// each block of rows, so that the wait for later packs hides behind this one's arithmetic.
+  template <class PrefetchRows>
+  V project(V factor, const PrefetchRows& prefetch) const {
     const Column<S, 1> b = long_.column(0);
     b.scale(0, m_, factor);
     multiply<true>(q_.transposed(), b, [&](int i, S sum) { short_.column(0)[i] = sum; });
     std::fill(b.chunks + m_, b.chunks + long_.rows, S{});
-    multiply<false>(q_, short_.column(0), [&](int i, S sum) { b[i] = sum - b[i]; });
+    multiply<false>(q_, short_.column(0), [&](int i, S sum) {
+      if (i % block == 0) prefetch(i);
+      b[i] = sum - b[i];
+    });
     return b.norm2(0, m_);
   }
 

@@ -1,5 +1,6 @@
 // Least squares and the Gram solve, from the factors of sqrt(ridge) I over the matrix.
 // Without a ridge, a tall matrix needs only its ordinary QR.
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/lstsq/cpu/factors.h"
@@ -27,9 +28,8 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
         n_(static_cast<int>(problem.dense().columns)),
         tall_(problem.form == Form::least_squares),
         wide_(problem.form == Form::minimum_norm),
-        riders_(tall_ ? static_cast<int>(min<std::int64_t>(
-                            problem.b.columns, max(round_up(n_, widest_panel), 4 * widest_panel)))
-                      : 0),
+        riders_(riders_for(problem)),
+        group_(group_size(problem)),
         folded_(arena, problem.dense().rows, n_, riders_),
         m_(folded_.is_needed() ? n_ + 1 : static_cast<int>(problem.dense().rows)),
         f_(arena, m_, n_),
@@ -40,14 +40,59 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
   void solve(Pack<V, Span> pack) const {
     const V ridge_root =
         problem_.ridges.rows > 0 ? sqrt(pack.read(problem_.ridges)) : problem_.ridge_root;
-    V largest_input = max(factor(pack, ridge_root), magnitude_of(ridge_root));
-    V largest_output = 0;
+    if constexpr (Span == 1) {
+      solve_factored(pack, 0, ridge_root, factor(pack, ridge_root));
+    } else if (pack.first_matrix() % group_ == 0) {
+      solve_group(pack.first_matrix(), ridge_root);
+    }
+  }
 
+ private:
+  static bool shares_very_tall(const detail::LstsqProblem<T>& problem) {
+    return problem.is_shared() && problem.status.batch > 1 && problem.b.columns > 0 &&
+           problem.dense().rows > detail::max_rows;
+  }
+
+  static int riders_for(const detail::LstsqProblem<T>& problem) {
+    if (problem.form != Form::least_squares) return 0;
+    const int most =
+        max(round_up(static_cast<int>(problem.a.columns), widest_panel), 4 * widest_panel);
+    return shares_very_tall(problem) ? most
+                                     : static_cast<int>(min<std::int64_t>(problem.b.columns, most));
+  }
+
+  /// A very tall A's reflectors are not kept, so a group's right-hand sides must all ride with it.
+  /// The Gram solve needs only R, which costs about as much as a solve for each row.
+  static int group_size(const detail::LstsqProblem<T>& problem) {
+    if (!shares_very_tall(problem)) return 1;
+    const std::int64_t columns = problem.form == Form::gram ? problem.a.rows : riders_for(problem);
+    return static_cast<int>(
+        std::clamp<std::int64_t>(columns / problem.b.columns, 1, problem.status.batch));
+  }
+
+  bool is_ordinary() const { return tall_ && !problem_.has_ridge(); }
+
+  /// The last group folds some of the one before again. With fewer riders its bits could differ.
+  void solve_group(std::int64_t begin, V ridge_root) const {
+    const std::int64_t batch = problem_.status.batch;
+    const std::int64_t first = min(begin, batch - group_);
+    const V peak = factor({first, batch}, ridge_root);
+    for (std::int64_t matrix = begin; matrix < first + group_; ++matrix) {
+      if (matrix > begin) detail::checkpoint();
+      solve_factored({matrix, batch}, (matrix - first) * problem_.b.columns, ridge_root, peak);
+    }
+  }
+
+  /// Where the right-hand sides ride, the pack's own come after `earlier_riders`.
+  void solve_factored(Pack<V, Span> pack, std::int64_t earlier_riders, V ridge_root,
+                      V largest_input) const {
+    V largest_output = 0;
     for (std::int64_t first = 0; first < problem_.b.columns; first += panel_.top.columns) {
       if (first > 0) detail::checkpoint();
       const View<T> x = columns_of(problem_.x, first, panel_.top.columns);
       const StackedColumns<S, Span> b = panel_.columns_from(0, static_cast<int>(x.columns));
-      largest_input = max(largest_input, load_and_scale(pack, first, b, ridge_root));
+      largest_input =
+          max(largest_input, load_and_scale(pack, first, earlier_riders, b, ridge_root));
       substitute(b);
       for (int j = 0; j < b.top.columns; ++j) {
         largest_output = max(largest_output, unscale_solution(b, j));
@@ -66,22 +111,21 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     pack.report(verdict, problem_.status, problem_.x, problem_.residual_norms);
   }
 
- private:
-  bool is_ordinary() const { return tall_ && !problem_.has_ridge(); }
-
-  /// Takes a very tall A, and `riders_` right-hand sides from `first` on, to their triangle. This
-  /// and the next two return the largest magnitude in the input.
+  /// Takes a very tall A, and the group's right-hand sides from column `first` on, to their
+  /// triangle. Returns the largest magnitude in A.
   V fold(Pack<V, Span> pack, std::int64_t first, V ridge_root) const {
     if constexpr (Span > 1)
-      return folded_.fold(pack, problem_.a, columns_of(problem_.b, first, riders_),
-                          [&](int) { return ridge_root; });
+      return folded_.fold(
+          pack, problem_.a, columns_of(problem_.b, first, riders_), [&](int) { return ridge_root; },
+          group_);
     return 0;
   }
 
+  /// Returns the largest magnitude in A and the ridge's root.
   V factor(Pack<V, Span> pack, V ridge_root) const {
-    V peak = 0;
+    V peak = magnitude_of(ridge_root);
     if (folded_.is_needed()) {
-      peak = fold(pack, 0, ridge_root);
+      peak = max(peak, fold(pack, 0, ridge_root));
       folded_.copy_to(f_.qr.a.bottom);
     } else {
       pack.load(problem_.dense(), f_.qr.a.bottom);
@@ -95,13 +139,14 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     return peak;
   }
 
-  V load_and_scale(Pack<V, Span> pack, std::int64_t first, const StackedColumns<S, Span>& b,
-                   V ridge_root) const {
+  /// Returns the largest magnitude in the panel.
+  V load_and_scale(Pack<V, Span> pack, std::int64_t first, std::int64_t earlier_riders,
+                   const StackedColumns<S, Span>& b, V ridge_root) const {
     const bool rides = folded_.is_needed() && tall_;
-    const int column = rides ? n_ + static_cast<int>(first % riders_) : 0;
+    const int column = rides ? n_ + static_cast<int>(earlier_riders + first % riders_) : 0;
     V peak = 0;
     if (rides) {
-      if (first > 0 && column == n_) peak = fold(pack, first, ridge_root);
+      if (first > 0 && column == n_) fold(pack, first, ridge_root);
       folded_.copy_to(b.bottom, column);
     } else {
       pack.load(columns_of(problem_.b, first, b.top.columns), tall_ ? b.bottom : b.top);
@@ -194,6 +239,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
   bool tall_;
   bool wide_;
   int riders_;  ///< The right-hand sides that are folded with a very tall A at a time.
+  int group_;   ///< The matrices for which a very tall A that they share is factored once.
   FoldedRows<S, Span> folded_;
   int m_;  ///< The rows that are held.
   LstsqFactors<S, Span> f_;

@@ -42,11 +42,13 @@ class FoldedRows {
   bool is_needed() const { return Span > 1 && depth_ > 0; }
 
   /// Column j of the triangle is 2^`shift(j)` times the caller's. That scale also suits numbers as
-  /// large as `other(j)`. Returns the largest magnitude in A and B.
+  /// large as `other(j)`. B is the `b` of so many `matrices`, side by side. Returns the largest
+  /// magnitude in A. NaN or Inf in B shows in its own column of the triangle.
   template <class T, class Other>
-  COVEY_ROUTINE V fold(Pack<V, Span> pack, View<const T> a, View<const T> b,
-                       const Other& other) const {
-    const int columns = n_ + static_cast<int>(b.columns);
+  COVEY_ROUTINE V fold(Pack<V, Span> pack, View<const T> a, View<const T> b, const Other& other,
+                       int matrices = 1) const {
+    const auto each = static_cast<int>(b.columns);
+    const int columns = n_ + matrices * each;
     const int panel_rows = levels_[0].rows;
     for (int j = 0; j < columns; ++j)
       shifts_[j] = shift_for(j < n_ ? magnitude_of(other(j)) : V{0}, column_exponent<V>);
@@ -56,8 +58,13 @@ class FoldedRows {
       detail::checkpoint();
       filled[0] = static_cast<int>(min<std::int64_t>(panel_rows, a.rows - top));
       pack.load(rows_of(a, top, panel_rows), levels_[0]);
-      if (b.columns > 0) pack.load(rows_of(b, top, panel_rows), levels_[0].columns_from(n_));
-      for (int j = 0; j < columns; ++j) largest = max(largest, scale(j, filled));
+      for (int own = 0; each > 0 && own < matrices; ++own)
+        pack.load(rows_of(b.slice(own, 1), top, panel_rows),
+                  levels_[0].columns_from(n_ + own * each));
+      for (int j = 0; j < columns; ++j) {
+        const V peak = scale(j, filled);
+        if (j < n_) largest = max(largest, peak);
+      }
       for (int level = 0; level < depth_; ++level) {
         fold_level(level, columns, filled);
         if (top + panel_rows < a.rows && filled[level + 1] + triangle_rows() <= panel_rows) break;

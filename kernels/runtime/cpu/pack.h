@@ -27,6 +27,8 @@ class Pack {
         count_(static_cast<int>(min<std::int64_t>(matrices, batch - first_))),
         lanes_(lowest_bits(count_)) {}
 
+  std::int64_t first_matrix() const { return first_; }
+
   /// A copy of this pack that stores only the lanes where `keeps` holds.
   Pack only(typename V::Mask keeps) const {
     Pack kept = *this;
@@ -51,7 +53,8 @@ class Pack {
   template <class T>
   void prefetch_later(const View<T>& view) const {
     constexpr int ahead = 128 / sizeof(T) + matrices;
-    if (view.batch_stride != 1 || first_ + ahead + matrices > view.batch) return;
+    const bool starts_line = first_ * sizeof(T) % 64 == 0;
+    if (view.batch_stride != 1 || !starts_line || first_ + ahead + matrices > view.batch) return;
     for (std::int64_t i = 0; i < view.rows; ++i)
       Prefetch(&view(first_ + ahead, i), max<int>(matrices * sizeof(T), 64), 1).finish();
   }
