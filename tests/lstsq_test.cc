@@ -75,6 +75,29 @@ TEST_EVERY_SCALAR(
   }
 }
 
+TEST_EVERY_SCALAR("lstsq: an oblong matrix is solved lying either way") {
+  // The limits of the GPU's oblong size classes.
+  std::vector<Extents> shapes{{40, 12}, {41, 9}};
+  if (target().machine == Machine::gpu || target().name == "host-automatic")
+    shapes.insert(shapes.end(), {{80, 12},
+                                 {160, 11},
+                                 {161, 9},
+                                 {256, 12},
+                                 {65, 13},
+                                 {80, 16},
+                                 {128, 16},
+                                 {41, 17},
+                                 {80, 24},
+                                 {81, 17},
+                                 {128, 24}});
+  for (const Extents shape : shapes) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(3, shape.rows, shape.columns);
+    check_against_reference(a, noise<T>(3, shape.rows, 1));
+    check_against_reference(adjoint(a), noise<T>(3, shape.columns, 1));
+  }
+}
+
 TEST_EVERY_SCALAR("lstsq: each form satisfies its own definition") {
   const auto ridged = [](const Batch<T>& gram, double ridge) {
     return Batch(gram).assign(

@@ -33,11 +33,13 @@ class LongSolution {
       if (round * lanes >= Class::columns) return;
       const int end = min((round + 1) * lanes, steps.end);
       const int begin = max(round * lanes, steps.begin);
+      if (begin >= end) return;
+      const OwnStep own = own_step(clamp(row(round), begin, end - 1), tile, summaries);
       COVEY_UNROLL_BY(1)
       for (int k = end - 1; k >= begin; k -= 2) {
         const int before = max(k - 1, begin);
-        reflect_twice(round, reflector(round, k, tile, summaries, true),
-                      reflector(round, before, tile, summaries, before < k));
+        reflect_twice(round, reflector(round, k, tile, own, true),
+                      reflector(round, before, tile, own, before < k));
       }
     });
   }
@@ -49,21 +51,30 @@ class LongSolution {
     T gain;
   };
 
+  /// w's entry on the diagonal, and the gain, of the reflector that starts in this lane's row.
+  struct OwnStep {
+    T head;
+    T gain;
+  };
+
   COVEY_DEVICE int row(int slot) const { return slot * lanes + lane_; }
 
-  /// Row k lies in the slot `round`. A reflector that does not `count` is the identity.
-  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile,
-                                 const ColumnSummary<Real<T>>* summaries, bool counts) const {
-    const T* const column = tile + k * Fragment<T, Class>::leading;
+  COVEY_DEVICE static OwnStep own_step(int k, const T* tile,
+                                       const ColumnSummary<Real<T>>* summaries) {
     const Real<T> beta = summaries[k].diagonal;
-    const T head = column[k] - beta;
+    const T head = tile[k * Fragment<T, Class>::leading + k] - beta;
+    return {head, select(is_zero(head), T{0}, head * reciprocal(abs2(head)) * reciprocal(beta))};
+  }
+
+  /// Row k lies in the slot `round`. A reflector that does not `count` is the identity.
+  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, OwnStep own, bool counts) const {
+    const T* const column = tile + k * Fragment<T, Class>::leading;
     OwnRows h;
-    h.gain =
-        select(counts && !is_zero(head), head * reciprocal(abs2(head)) * reciprocal(beta), T{0});
+    h.gain = select(counts, warp_.broadcast(lanes, own.gain, k - round * lanes), T{0});
     unrolled<slots>(round, [&](int slot) {
       const bool exists = (slot + 1) * lanes <= Class::rows || row(slot) < Class::rows;
       h.w[slot] = exists && (slot > round || row(slot) > k) ? column[row(slot)] : T{0};
-      if (slot == round) h.w[slot] = select(row(slot) == k, head, h.w[slot]);
+      if (slot == round) h.w[slot] = select(row(slot) == k, own.head, h.w[slot]);
     });
     return h;
   }

@@ -1,22 +1,74 @@
-// Least squares takes QR's size classes, with the changes that were measured on an H100.
+// Plain least squares takes QR's size classes, with the changes that were measured on an H100, and
+// some oblong ones.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 
 #include "kernels/tuning/hopper/qr.h"
 
 namespace covey::kernels::hopper {
 
+/// A wide matrix cannot stream, and with so short a side the stacked kernel's fixed costs are a
+/// third of its time. These rows follow the grids of `tall_qr`, and are not swept.
+template <class T>
+inline constexpr TuningTable oblong_lstsq{};
+
+// clang-format off
+template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .classes = {
+    {.rows =  40, .columns =  12, .row_lanes =  2, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
+    {.rows = 160, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
+    {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128}}};
+
+template <> inline constexpr TuningTable oblong_lstsq<Complex<float>>{.generation = 9, .classes = {
+    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
+    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
+
+template <> inline constexpr TuningTable oblong_lstsq<double>{.generation = 9, .classes = {
+    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
+    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
+
+template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generation = 9, .classes = {
+    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows = 256, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
+// clang-format on
+
 /// At 32 x 32 in complex64, the rank test runs for most square matrices. Two matrices to a warp
 /// halve its cost.
 template <class T>
 inline constexpr TuningTable plain_lstsq = [] {
-  TuningTable table{.generation = qr<T>.generation};
+  TuningTable table = oblong_lstsq<T>;
   for (const TunedClass& tuned : qr<T>.classes) {
     constexpr TunedClass paired{
         .rows = 32, .columns = 32, .row_lanes = 4, .column_lanes = 4, .registers = 255};
     table.classes.push_back(std::same_as<T, Complex<float>> && tuned.rows == 32 ? paired : tuned);
   }
+  std::ranges::sort(table.classes, {}, [](const TunedClass& tuned) {
+    return tuned.rows * tuned.columns * tuned.columns;
+  });
   return table;
 }();
 
