@@ -63,10 +63,10 @@ COVEY_DEVICE void prepare_start(System& system, int n) {
 }
 
 /// x = (z - shift x) / |z - shift x|, unless x is `frozen` or that vector vanishes.
-template <class T, class System>
+template <bool HasShift = true, class T, class System>
 COVEY_DEVICE void advance(System& system, T shift, bool frozen) {
   using R = Real<T>;
-  const auto next = [&](T x, T z) { return add_product(z, -shift, x); };
+  const auto next = [&](T x, T z) { return HasShift ? add_product(z, -shift, x) : z; };
   const auto length2 = system.template fold<R>(
       [&](R sum, int, T x, T z) { return add_abs2(sum, next(x, z)); }, Plus{});
   const bool moves = !frozen && length2 >= Format<R>::least_square;
@@ -99,18 +99,27 @@ COVEY_DEVICE T rayleigh_quotient(const System& system, Real<T>& residual2) {
   return value;
 }
 
-// The next two iterate from the system's x, and leave the eigenvector there. Their estimates are at
-// the scale of the system's matrix. A matrix that is `done` keeps in lockstep with its warp, with x
-// frozen.
+// `iterate_for` and `iterate_until_sure` iterate from the system's x, and leave the eigenvector
+// there. Their estimates are at the scale of the system's matrix. A matrix that is `done` keeps in
+// lockstep with its warp, with x frozen.
 
-template <class T, class System>
-COVEY_DEVICE Estimate<T> iterate_for(System& system, int steps, T shift, bool done) {
-  system.multiply();
+template <bool HasShift, class T, class System>
+COVEY_DEVICE void take_steps(System& system, int steps, T shift, bool done) {
   COVEY_UNROLL_BY(1)
   for (int step = 0; step < steps; ++step) {
-    advance(system, shift, done);
+    advance<HasShift>(system, shift, done);
     system.multiply();
   }
+}
+
+template <class T, class System>
+COVEY_DEVICE Estimate<T> iterate_for(System& system, const detail::PowerProblem<T>& problem,
+                                     T shift, bool done) {
+  const int steps = problem.max_iterations;
+  system.multiply();
+  // Most calls have no shift, which is a sixth of a step at n = 4.
+  is_zero(problem.shift) ? take_steps<false>(system, steps, shift, done)
+                         : take_steps<true>(system, steps, shift, done);
   Real<T> residual2 = 0;
   const T value = rayleigh_quotient<T>(system, residual2);
   return {value, std::sqrt(residual2), steps};
@@ -180,7 +189,7 @@ COVEY_DEVICE Estimate<T> find_pair(G group, System& system, const detail::PowerP
 
   Estimate<T> found{};
   if constexpr (When == Stop::at_count) {
-    found = iterate_for(system, problem.max_iterations, shift, !is_finite<R>(peak));
+    found = iterate_for(system, problem, shift, !is_finite<R>(peak));
   } else {
     found = iterate_until_sure(group, system, problem, shift, !is_finite<R>(peak));
     const bool is_doubtful = is_far_below_entries(found.value, shift) && peak != 0;
