@@ -33,8 +33,8 @@ struct QrUpdateDriver {
     const StackedFactors<T>& f = work.f;
     f.clear(group, problem.weight == 0 ? 0 : f.n);
     if (problem.weight != 0) {
-      for_each_of_square(work, problem.old, [&](const T& global, T& local, bool is_upper) {
-        if (is_upper) fetch_entry<Work::space>(work.block, local, global);
+      for_each_of_triangle(work, problem.old, [&](const T& global, T& local) {
+        fetch_entry<Work::space>(work.block, local, global);
       });
     }
 
@@ -62,9 +62,7 @@ struct QrUpdateDriver {
     group.sync();  // R is final before other threads store it.
     const View<T> to = part_at(problem.r, work.part);
     if (problem.in_place) {
-      for_each_of_square(work, to, [](T& global, const T& local, bool is_upper) {
-        if (is_upper) global = local;
-      });
+      for_each_of_triangle(work, to, [](T& global, const T& local) { global = local; });
     } else {
       for_each_of_square(work, to, [](T& global, const T& local, bool is_upper) {
         global = select(is_upper, local, T{0});
@@ -86,6 +84,36 @@ struct QrUpdateDriver {
       for_each_entry<inner>(work.block, work.stage.part_of(view), first_columns, of_packed);
     } else {
       for_each_entry(work.block, work.stage.part_of(view), first_columns, of_packed);
+    }
+  }
+
+  /// Calls `visit(entry of view, entry of R)` for the upper triangles alone. At 16 columns it pays
+  /// to find an entry from its number, once for all of the block's matrices. Smaller triangles
+  /// would leave lanes idle, and larger ones come one to a block.
+  template <class Work, class U, class Visit>
+  COVEY_DEVICE static void for_each_of_triangle(const Work& work, const View<U>& view,
+                                                Visit visit) {
+    if constexpr (Work::most_columns == 16) {
+      const View<U> part = work.stage.part_of(view);
+      const auto tiles = work.stage.tiles(work.f.column(0), 0);
+      const Stride batch{static_cast<int>(part.batch), part.batch_stride, tiles.stride};
+      const bool by_rows = runs_along_rows(view);
+      const int n = work.f.n;
+      COVEY_UNROLL_BY(1)
+      for (int number = work.block.thread_rank(); number < n * (n + 1) / 2;
+           number += work.block.size()) {
+        // Line k starts where 8 number + 1 is the square of 2k + 1. The 3 outweighs the rounding.
+        const int line = static_cast<int>(root(static_cast<float>(8 * number + 3)).value - 1) / 2;
+        const int along = number - line * (line + 1) / 2;
+        const int i = by_rows ? n - 1 - line : along;
+        const int j = by_rows ? n - 1 - along : line;
+        batch.walk<4>(&part(0, i, j), tiles.data + j * (j + 1) / 2 + i,
+                      [&](U* global, T* local, int) { visit(*global, *local); });
+      }
+    } else {
+      for_each_of_square(work, view, [&](U& global, T& local, bool is_upper) {
+        if (is_upper) visit(global, local);
+      });
     }
   }
 
