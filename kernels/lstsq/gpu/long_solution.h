@@ -69,7 +69,7 @@ class LongSolution {
   /// Row k lies in the slot `round`. A reflector that does not `count` is the identity.
   COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, OwnStep own, bool counts) const {
     const T* const column = tile + k * Fragment<T, Class>::leading;
-    OwnRows h;
+    OwnRows h{};
     h.gain = select(counts, warp_.broadcast(lanes, own.gain, k - round * lanes), T{0});
     unrolled<slots>(round, [&](int slot) {
       const bool exists = (slot + 1) * lanes <= Class::rows || row(slot) < Class::rows;
