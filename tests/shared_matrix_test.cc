@@ -88,8 +88,8 @@ TEST_EVERY_SCALAR("shared: a very tall matrix serves a batch, in whose every pla
   if (skips_if(target().machine == Machine::host_threads || target().machine == Machine::reference))
     return;
   constexpr Extents shape{detail::max_rows + 37, 3};
-  // The CPU takes 32 right-hand sides at a time, and so the last matrix is left over.
-  constexpr int count = 33;
+  // The CPU's groups then overlap, and have a number of columns that no unrolling divides.
+  constexpr int count = 37;
   const auto a = well_conditioned<T>(1, shape.rows, shape.columns);
   for (const Case& posed : {Case{shape, 1}, {shape, 3, false, 500}, {shape, 2, true, 9}}) {
     CAPTURE(posed.k);

@@ -123,7 +123,7 @@ class SharedSolver {
   void solve_columns(std::int64_t matrix, V ridge_root, Verdict<V> verdict) const {
     const auto as_batch = [&]<class U>(View<U> view) {
       return View<U>{view.slice(matrix, 1).data, view.columns,    view.rows, 1,
-                     view.column_stride,         view.row_stride, 0};
+                     view.column_stride,         view.row_stride, 1};
     };
     const View<const T> b = as_batch(problem_.b);
     for (std::int64_t number = 0; number * lanes < b.batch; ++number) {

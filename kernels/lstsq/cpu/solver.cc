@@ -1,6 +1,5 @@
 // Least squares and the Gram solve, from the factors of sqrt(ridge) I over the matrix.
 // Without a ridge, a tall matrix needs only its ordinary QR.
-#include <algorithm>
 #include <cstdint>
 
 #include "kernels/lstsq/cpu/factors.h"
@@ -62,17 +61,19 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
   }
 
   /// A very tall A's reflectors are not kept, so a group's right-hand sides must all ride with it.
-  /// The Gram solve needs only R, which costs about as much as a solve for each row.
+  /// The Gram solve needs only R. That costs about as much as m solves, so its groups have m
+  /// right-hand sides. The groups cannot depend on the threads, or the bits would too.
   static int group_size(const detail::LstsqProblem<T>& problem) {
     if (!shares_very_tall(problem)) return 1;
     const std::int64_t columns = problem.form == Form::gram ? problem.a.rows : riders_for(problem);
-    return static_cast<int>(
-        std::clamp<std::int64_t>(columns / problem.b.columns, 1, problem.status.batch));
+    const std::int64_t batch = problem.status.batch;
+    const std::int64_t groups = ceil_div(batch, max<std::int64_t>(columns / problem.b.columns, 1));
+    return static_cast<int>(ceil_div(batch, groups));
   }
 
   bool is_ordinary() const { return tall_ && !problem_.has_ridge(); }
 
-  /// The last group folds some of the one before again. With fewer riders its bits could differ.
+  /// The last group overlaps the one before, so that all have as many riders, and round alike.
   void solve_group(std::int64_t begin, V ridge_root) const {
     const std::int64_t batch = problem_.status.batch;
     const std::int64_t first = min(begin, batch - group_);
