@@ -144,6 +144,10 @@ TEST_EVERY_SCALAR("power: a shift picks the far end, and the eigenvalue is still
   const auto a = diagonal<T>({-3, 1, 2, 3});
   CHECK(near(dominant(target(), a, {.shift = -2}).values(0), 3));
   CHECK(near(dominant(target(), a, {.shift = 2}).values(0), -3));
+  for (const Real<T> shift : {-2, 2}) {
+    const PowerOptions<T> fixed_count{.tolerance = 0, .max_iterations = 100, .shift = shift};
+    CHECK(near(dominant(target(), a, fixed_count).values(0), shift < 0 ? 3 : -3));
+  }
   const Dominant<T> swamped =
       dominant(target(), a, {.max_iterations = 5, .shift = Limits<T>::max()});
   CHECK(swamped.status(0) == Status::not_converged);

@@ -117,6 +117,8 @@ TEST_EVERY_SCALAR("tour: thin and wide matrices") {
                               {4, 64},
                               {6, 16},
                               {10, 13},
+                              {10, 70},
+                              {150, 11},
                               {30, 50}}) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(3, shape.rows, shape.columns);
@@ -135,6 +137,20 @@ TEST_EVERY_SCALAR("tour: updates") {
     const auto rows = noise<T>(r.count(), shape.rows, n);
     CHECK(difference(updated(target(), r, rows, 0.9).x, updated(reference, r, rows, 0.9).x) <
           qr_limit);
+  }
+}
+
+TEST_EVERY_SCALAR("tour: a batch too large for the size classes of small ones") {
+  if (skips_if(target().kernel != Kernel::automatic)) return;
+  constexpr int count = 1027;
+  for (const Extents shape : {Extents{12, 7}, {12, 12}, {40, 16}, {20, 18}}) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(count, shape.rows, shape.columns);
+    check_against_reference(a, noise<T>(count, shape.rows, 2), {.ridge = 2});
+    const auto r = upper_triangle(noise<T>(count, shape.columns, shape.columns), shape.columns);
+    const auto exact = updated(reference, r, a, 0.5).x;
+    for (const Layout layout : {Layout::column_major, Layout::row_major})
+      CHECK(difference(updated(target(), r.in(layout), a, 0.5).x, exact) < qr_limit);
   }
 }
 
