@@ -18,8 +18,8 @@ struct TunedClass {
   /// Larger batches pass on to the next class. A small batch can pay for more lanes per matrix.
   std::int64_t max_batch = std::numeric_limits<std::int64_t>::max();
   int least_row_lanes = row_lanes;  ///< With fewer than `row_lanes`, the class is elastic.
-  /// If not 0, the class is passed over unless the matrix has more than this percentage of the rows
-  /// that it holds at some width, and more than half of its columns.
+  /// If not 0, the class is only for a matrix that it holds whole. That must have more than this
+  /// percentage of its rows at some width, and more than half of its columns.
   int least_fill = 0;
 };
 

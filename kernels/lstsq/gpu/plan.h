@@ -1,6 +1,6 @@
 // Which kernel solves a least-squares or Gram problem, and how. With one right-hand side, a short
-// side of a few takes a thin kernel, and with no ridge a nearly square matrix needs only its own
-// QR. A tiny matrix takes one thread, and the rest take the stacked QR.
+// side of a few takes a thin kernel, and with no ridge a matrix that fills a size class needs only
+// its own QR. A tiny matrix takes one thread, and the rest take the stacked QR.
 #pragma once
 
 #include <cstddef>
@@ -37,7 +37,7 @@ bool try_sharing(const detail::LstsqProblem<T>& problem, const Card& card, const
 template <class T, class Go>
 bool try_registers(const detail::LstsqProblem<T>& problem, const Card& card, const Go& go) {
   const Fit fit = problem.form == detail::LstsqForm::minimum_norm ? Fit::loose : Fit::snug;
-  const auto square = [&] {
+  const auto plain = [&] {
     return try_register_tier<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, fit);
   };
   const auto by_thread = [&] {
@@ -46,10 +46,10 @@ bool try_registers(const detail::LstsqProblem<T>& problem, const Card& card, con
   const View<const T> dense = problem.dense();
   const bool is_short =
       dense.columns > 2 && dense.rows <= hopper::most_rows_before_thin(dense.columns);
-  return (is_short && (square() || by_thread())) ||
+  return (is_short && (plain() || by_thread())) ||
          try_register_tier<ThinLstsq, hopper::thin_lstsq<T>>(problem, card, go) ||
          try_register_tier<ThinAdjointSolve, hopper::thin_adjoint_solve<T>>(problem, card, go) ||
-         by_thread() || square() ||
+         by_thread() || plain() ||
          try_register_tier<RegisterStackedLstsq, hopper::stacked_lstsq<T>>(problem, card, go);
 }
 

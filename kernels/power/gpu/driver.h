@@ -117,7 +117,7 @@ COVEY_DEVICE Estimate<T> iterate_for(System& system, const detail::PowerProblem<
                                      T shift, bool done) {
   const int steps = problem.max_iterations;
   system.multiply();
-  // Most calls have no shift, which is a sixth of a step at n = 4.
+  // Applying a shift is a sixth of a step at n = 4, and most calls have none.
   is_zero(problem.shift) ? take_steps<false>(system, steps, shift, done)
                          : take_steps<true>(system, steps, shift, done);
   Real<T> residual2 = 0;

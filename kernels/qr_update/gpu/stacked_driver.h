@@ -87,9 +87,9 @@ struct QrUpdateDriver {
     }
   }
 
-  /// Calls `visit(entry of view, entry of R)` for the upper triangles alone. At 16 columns it pays
-  /// to find an entry from its number, once for all of the block's matrices. Smaller triangles
-  /// would leave lanes idle, and larger ones come one to a block.
+  /// Calls `visit(entry of view, entry of R)` for the upper triangles alone. In a size class of 16
+  /// columns it pays to find an entry from its number, once for all of the block's matrices.
+  /// Smaller triangles would leave lanes idle, and a block has too few of the larger ones.
   template <class Work, class U, class Visit>
   COVEY_DEVICE static void for_each_of_triangle(const Work& work, const View<U>& view,
                                                 Visit visit) {

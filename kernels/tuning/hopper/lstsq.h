@@ -10,7 +10,8 @@
 namespace covey::kernels::hopper {
 
 /// A wide matrix cannot stream, and with so short a side the stacked kernel's fixed costs are a
-/// third of its time. These rows follow the grids of `tall_qr`, and are not swept.
+/// third of its time. Tall matrices that fill them take these classes too. The rows follow the
+/// grids of `tall_qr`, and are not swept.
 template <class T>
 inline constexpr TuningTable oblong_lstsq{};
 
@@ -66,6 +67,7 @@ inline constexpr TuningTable plain_lstsq = [] {
         .rows = 32, .columns = 32, .row_lanes = 4, .column_lanes = 4, .registers = 255};
     table.classes.push_back(std::same_as<T, Complex<float>> && tuned.rows == 32 ? paired : tuned);
   }
+  // The cheapest first. No matrix fits two classes of equal cost.
   std::ranges::sort(table.classes, {}, [](const TunedClass& tuned) {
     return tuned.rows * tuned.columns * tuned.columns;
   });

@@ -7,7 +7,7 @@
 namespace covey::kernels::hopper {
 
 /// A frame often brings a row or two, and a size class costs as much as all of its rows.
-/// The rows with a `max_batch` are for one frame, whose time is latency. They are not swept.
+/// The rows with a `max_batch` are for a small batch, whose time is latency. They are not swept.
 template <class T>
 inline constexpr TuningTable qr_update{};
 

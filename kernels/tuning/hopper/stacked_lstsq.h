@@ -6,7 +6,7 @@
 
 namespace covey::kernels::hopper {
 
-/// The rows with a `max_batch` are for one frame, whose time is latency. They are not swept.
+/// The rows with a `max_batch` are for a small batch, whose time is latency. They are not swept.
 template <class T>
 inline constexpr TuningTable stacked_lstsq{};
 
