@@ -7,6 +7,7 @@
 // The R so far can overflow where the final R does not, so the block tier retries such matrices.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "kernels/qr/gpu/driver.h"
@@ -133,7 +134,8 @@ struct ElasticQr {
   COVEY_DEVICE void load(Frag& a, const T* tile, int skip, int end) const {
     a.load(tile);
     const auto n = static_cast<int>(problem.a.columns);
-    if (n == Class::columns && end == grid.rows()) return;
+    // In a stream of doubles, this branch makes nvcc spill a third of the fragment.
+    if ((WithPivots || !std::same_as<T, double>) && n == Class::columns && end == grid.rows()) return;
     a.update([&](T entry, int i, int j) {
       return skip <= i && i < end && skip <= j && j < skip + n ? entry : T{0};
     });
