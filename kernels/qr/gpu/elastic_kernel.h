@@ -134,8 +134,9 @@ struct ElasticQr {
   COVEY_DEVICE void load(Frag& a, const T* tile, int skip, int end) const {
     a.load(tile);
     const auto n = static_cast<int>(problem.a.columns);
-    // In a stream of doubles, this branch makes nvcc spill a third of the fragment.
-    if ((WithPivots || !std::same_as<T, double>) && n == Class::columns && end == grid.rows()) return;
+    // In a stream of doubles, an early return makes nvcc spill a third of the fragment.
+    constexpr bool may_return_early = WithPivots || !std::same_as<T, double>;
+    if (may_return_early && n == Class::columns && end == grid.rows()) return;
     a.update([&](T entry, int i, int j) {
       return skip <= i && i < end && skip <= j && j < skip + n ? entry : T{0};
     });
