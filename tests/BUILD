@@ -29,12 +29,18 @@ cuda_host_library(
     alwayslink = True,
 )
 
-# One program, run as three tests so that they share the cores. The host targets are left to :races.
+# The reference is one algorithm at every size, and slow in long double.
+LIGHT_IF_QUICK = select({
+    "//bazel:is_quick": ["--light"],
+    "//conditions:default": [],
+})
+
+# One program, run as three tests so that they share the cores. The host targets come below.
 [
     cc_test(
         name = name,
         size = "enormous",
-        args = ["--on=" + target for target in targets],
+        args = ["--on=" + target for target in targets] + (LIGHT_IF_QUICK if name == "test" else []),
         deps = [
             ":suites",
             "//tests/support:host_kernels",
@@ -54,16 +60,25 @@ cuda_host_library(
 ]
 
 # The same tests on host threads, with ThreadSanitizer watching the kernels' barriers.
-cc_test(
-    name = "races",
-    size = "enormous",
-    args = ["--on=host"],
-    env = {"TSAN_OPTIONS": "halt_on_error=1"},
-    deps = [
-        ":suites",
-        "//tests/support:host_kernels_tsan",
-    ] + CPU,
-)
+[
+    cc_test(
+        name = name,
+        size = "enormous",
+        args = ["--on=host-" + target for target in targets],
+        env = {"TSAN_OPTIONS": "halt_on_error=1"},
+        deps = [
+            ":suites",
+            "//tests/support:host_kernels_tsan",
+        ] + CPU,
+    )
+    for name, targets in {
+        "block_races": [
+            "block",
+            "global",
+        ],
+        "races": ["automatic"],
+    }.items()
+]
 
 filegroup(
     name = "wider_sets",

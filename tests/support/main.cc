@@ -1,7 +1,8 @@
 // Runs each suite on its targets, and ends on one tally.
 //
-// `--on=TEXT` keeps the targets whose name holds TEXT, and may be repeated. Every other
-// option is doctest's. A run in which no test passed fails, since it has shown nothing.
+// `--on=TEXT` keeps the targets whose name holds TEXT, and may be repeated. `--light` gives them
+// all the fewer sizes that host threads get. Every other option is doctest's. A run in which no
+// test passed fails, since it has shown nothing.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -123,11 +124,14 @@ bool names_a_target(std::string_view text) {
 /// Returns whether the run is a success.
 bool run_targets(std::span<char*> arguments) {
   std::vector<std::string_view> wanted;
+  bool is_light = false;
   for (const std::string_view argument : arguments) {
+    is_light |= argument == "--light";
     if (argument.starts_with("--on=")) wanted.push_back(argument.substr(argument.find('=') + 1));
   }
   if (!std::ranges::all_of(wanted, names_a_target)) return false;
-  for (const Target& on : targets) {
+  for (Target on : targets) {
+    on.is_light |= is_light;
     if (wanted.empty() || std::ranges::any_of(wanted, [&](auto text) { return names(text, on); }))
       run_suites(on, arguments);
   }

@@ -42,10 +42,12 @@ struct Target {
   int guest_threads = 0;
 
   /// Host threads are far slower than the GPU's, and the CPU has many forced forms.
-  /// Both are given less to do.
+  /// Both are given less to do, as is every target under `--light`.
+  bool is_light = machine == Machine::host_threads || instruction_set;
+
   template <class Amount>
   Amount effort(const Amount& full, const Amount& light) const {
-    return machine == Machine::host_threads || instruction_set ? light : full;
+    return is_light ? light : full;
   }
 };
 
