@@ -1,6 +1,7 @@
 // Matrices with a short side of a few, for which the GPU has a kernel at each length of that side.
 #include <cmath>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "covey/covey.h"
@@ -86,6 +87,46 @@ TEST_EVERY_SCALAR("thin: least squares is right in every form, and flags depende
     const Solved<T> found = solved(target(), spoilt, long_b);
     CHECK((found.status(1) == Status::rank_deficient && all_nan(found.x.select({1}))));
     CHECK(found.status.select({0, 2}).all_are(Status::ok));
+  }
+}
+
+TEST_EVERY_SCALAR("thin: contiguous rows give the same bits, however they are aligned") {
+  // In entries: past an aligned address, between rows, and between matrices.
+  struct Gaps {
+    int start;
+    int rows;
+    int matrices;
+  };
+  for (const Extents shape :
+       target().effort<std::vector<Extents>>({{37, 2}, {16, 4}, {130, 6}, {700, 8}, {41, 10}},
+                                             {{37, 2}, {17, 4}, {21, 6}, {41, 8}})) {
+    CAPTURE(shape);
+    const int m = shape.rows;
+    const int n = shape.columns;
+    const auto a = noise<T>(3, m, n);
+    const Batch<T> expected = factor(target(), a, Form::r_only).r;
+    for (const Gaps gaps : {Gaps{0, 0, 0},
+                            {0, 4, 4},
+                            {1, 0, 0},
+                            {2, 0, 0},
+                            {0, 1, 0},
+                            {0, 2, 0},
+                            {0, 0, 1},
+                            {0, 0, 2}}) {
+      const int stride = m * (n + gaps.rows) + gaps.matrices;
+      const auto placed = [&](auto all) {
+        const int to_aligned = 4 - static_cast<int>(Batch<T>::guard % 4);
+        return strided(all.data + to_aligned + gaps.start, 3, m, n, stride, n + gaps.rows, 1);
+      };
+      Batch<T> memory(1, 3 * stride + 8, 1);
+      a.for_each([&](auto... at) { placed(memory.view())(at...) = a(at...); });
+      Batch<T> r(3, n, n);
+      Batch<Status> status(3, 1, 1);
+      with_views(
+          target(), [&](auto all, auto... results) { qr_r(target(), placed(all), results...); },
+          std::as_const(memory), r, status);
+      CHECK(identical(r, expected));
+    }
   }
 }
 

@@ -229,7 +229,7 @@ struct ThinKernel {
   int rows = ThinRows<Class>::slots * width;
   int carried = problem.has_ridge() || dense.rows > rows ? Class::columns : 0;
   int panels = max(ceil_div(static_cast<int>(dense.rows), max(rows - carried, 1)), 1);
-  ThinTransfer<const T, Class> input{panels == 1 ? dense : View<const T>{}, width};
+  ThinTransfer<const T, Class> input{dense, width, panels > 1};
 
   static bool suits(const detail::LstsqProblem<T>& given) {
     return (given.form == Form::least_squares) == HasRider && given.b.columns == 1 &&

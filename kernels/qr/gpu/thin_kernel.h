@@ -32,7 +32,7 @@ struct ThinQr {
   int width;
   ThinGrid<T, Class> grid{width};
   int panels = count_panels();
-  ThinTransfer<const T, Class> input{panels == 1 ? problem.a : View<const T>{}, width};
+  ThinTransfer<const T, Class> input{problem.a, width, panels > 1};
   ThinTransfer<T, Class> to_triangle{problem.keeps_reflectors ? View<T>{} : problem.r, width};
   /// LAPACK's format, or Q.
   View<T> factor = problem.keeps_reflectors ? problem.r : problem.q;

@@ -58,20 +58,42 @@ struct ThinRows {
   /// Calls `visit(slot, j, entry)` for this lane's entries in one matrix's first `Columns`.
   template <int Slots, int Columns, class T, class Visit>
   COVEY_DEVICE void for_each_entry(const View<T>& view, int top, Visit visit) const {
-    Cursor<T> of_row(view.data);
-    walk<Slots>(top, [&](int slot, int i, bool starts, int step) {
-      if (starts) of_row = Cursor<T>(view.data + i * view.row_stride);
-      if (!starts) of_row += step * view.row_stride;
-      Cursor<T> entry = of_row;
+    for_each_row<Slots>(view, top, [&](int slot, bool exists, Cursor<T> entry) {
       unrolled<Columns>(0, [&](int j) {
         if (j > 0) entry += view.column_stride;
-        if (has_row(view, i)) visit(slot, j, *entry);
+        if (exists) visit(slot, j, *entry);
+      });
+    });
+  }
+
+  /// The same for an input whose rows lie in aligned packets, each of which is one load.
+  template <int Slots, int Packet, class T, class Visit>
+  COVEY_DEVICE void read_packets(const View<const T>& view, int top, Visit visit) const {
+    struct alignas(Packet * sizeof(T)) Entries {
+      T entry[Packet];
+    };
+    for_each_row<Slots>(view, top, [&](int slot, bool exists, Cursor<const T> first) {
+      unrolled<Class::columns / Packet>(0, [&](int number) {
+        if (!exists) return;
+        const Entries loaded = reinterpret_cast<const Entries*>(&*first)[number];
+        unrolled<Packet>(0, [&](int j) { visit(slot, number * Packet + j, loaded.entry[j]); });
       });
     });
   }
 
  private:
   static constexpr bool has_own_head_layout = Class::is_elastic && head_slots > 1;
+
+  /// Calls `visit(slot, whether the matrix has that row, its first entry)`.
+  template <int Slots, class T, class Visit>
+  COVEY_DEVICE void for_each_row(const View<T>& view, int top, Visit visit) const {
+    Cursor<T> of_row(view.data);
+    walk<Slots>(top, [&](int slot, int i, bool starts, int step) {
+      if (starts) of_row = Cursor<T>(view.data + i * view.row_stride);
+      if (!starts) of_row += step * view.row_stride;
+      visit(slot, has_row(view, i), of_row);
+    });
+  }
 };
 
 }  // namespace covey::kernels

@@ -4,9 +4,12 @@
 // fills only part of a 32-byte sector sends the whole sector to the L2 cache. And narrow teams
 // whose matrices lie a power of two apart all read one bank of the L1 cache. A contiguous batch is
 // then *staged*: it is copied in order, and the lanes find their entries in shared memory.
+//
+// Where an input's rows are contiguous and aligned, a lane reads up to 16 bytes at a time.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "covey/view.h"
@@ -24,10 +27,14 @@ class ThinTransfer {
   static constexpr std::size_t line = 128;
   static constexpr bool is_input = std::is_const_v<U>;
   static constexpr bool may_stage = !is_input || Class::least_row_lanes * sizeof(T) < sector;
+  static constexpr int packet =
+      is_input ? min<int>(16 / sizeof(T), Class::columns & -Class::columns) : 1;
 
  public:
-  ThinTransfer(const View<U>& view, int width)
-      : is_staged_(may_stage && is_contiguous(view) && pays(view, width)),
+  /// A matrix that `is_streamed` comes a panel at a time, and is never staged.
+  ThinTransfer(const View<U>& view, int width, bool is_streamed = false)
+      : is_staged_(may_stage && !is_streamed && is_contiguous(view) && pays(view, width)),
+        has_packets_(has_packets(view)),
         entries_(is_staged_ ? static_cast<int>(view.batch_stride) : 0) {}
 
   std::size_t shared_bytes(int matrices) const { return sizeof(T) * skewed(matrices * entries_); }
@@ -57,6 +64,9 @@ class ThinTransfer {
                                    T* shared, Visit visit) const {
     const ThinRows<Class> rows{team.lane(), team.width()};
     if (!is_staged()) {
+      if constexpr (packet > 1) {
+        if (has_packets_) return rows.template read_packets<Slots, packet>(own, top, visit);
+      }
       rows.template for_each_entry<Slots, Class::columns>(own, top, visit);
       return;
     }
@@ -103,6 +113,12 @@ class ThinTransfer {
            view.batch_stride == view.rows * view.columns;
   }
 
+  static bool has_packets(const View<U>& view) {
+    return view.column_stride == 1 && view.row_stride % packet == 0 &&
+           view.batch_stride % packet == 0 &&
+           reinterpret_cast<std::uintptr_t>(view.data) % (packet * sizeof(T)) == 0;
+  }
+
   static bool pays(const View<U>& view, int width) {
     const std::size_t run = width * sizeof(T);
     const std::size_t each = view.batch_stride * sizeof(T);
@@ -117,6 +133,7 @@ class ThinTransfer {
   }
 
   bool is_staged_;
+  bool has_packets_;
   int entries_;  ///< Of one staged matrix.
 };
 
