@@ -9,6 +9,7 @@
 #include "kernels/eigh/gpu/register_kernel.h"
 #include "kernels/eigh/gpu/thread_kernel.h"
 #include "kernels/runtime/cuda/planning.h"
+#include "kernels/runtime/cuda/warps_abreast.h"
 #include "kernels/tuning/hopper/eigh.h"
 #include "kernels/tuning/hopper/thread_eigh.h"
 #include "lib/operations/eigh.h"
@@ -34,7 +35,8 @@ void plan(const detail::EighProblem<T>& problem, const Card& card, Kernel allowe
       (try_register_tier<ThreadEigh, hopper::thread_eigh<T>>(problem, card, go) ||
        try_register_tier<ThreadGeneralizedEigh, hopper::thread_generalized_eigh<T>>(problem, card,
                                                                                     go) ||
-       try_register_tier<RegisterEigh, hopper::eigh<T>>(problem, card, go)))
+       try_register_tier<RegisterEigh, hopper::eigh<T>>(
+           problem, card, with_warps_abreast(go, card, hopper::eigh_warps_abreast))))
     return;
   plan_block_eigh(problem, card, go);
 }

@@ -1,6 +1,8 @@
 // A = L L^H, as in LAPACK's potrf, with a thread for each row.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/math/roots.h"
 #include "kernels/runtime/cuda/subgroup.h"
 
@@ -10,26 +12,44 @@ namespace covey::kernels {
 /// diagonal apart. A pivot that is not positive fills the rest with NaN. Unless it `writes`, a
 /// subgroup only keeps in lockstep with its warp.
 ///
-/// Every thread works out the pivot for itself, which spares a barrier.
+/// A few columns at a time share the loads of a thread's own row. The caller needs a barrier
+/// before, unless each thread has written its own row, and none after.
 template <Group G, class Matrix, class R>
 COVEY_DEVICE void cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagonal,
                            bool writes = true) {
-  for (int j = 0; j < n; ++j) {
-    group.sync();  // Row j is written up to the diagonal before every thread reads it.
-    const bool below = writes && j < group.thread_rank() && group.thread_rank() < n;
-    const int i = below ? group.thread_rank() : j;
-    R pivot = real(l(j, j));
-    auto sum = l(i, j);
-    COVEY_UNROLL_BY(4)
-    for (int k = 0; k < j; ++k) {
-      pivot -= abs2(l(j, k));
-      sum = add_product(sum, l(i, k), -conj(l(j, k)));
-    }
-    const R inverse = root(pivot).inverse;
-    if (below) l(i, j) = sum * inverse;
-    if (group.thread_rank() == j) inverse_diagonal[j] = inverse;
+  constexpr int columns = sizeof(R) > 4 ? 2 : 4;  // More would spill registers.
+  const int i = group.thread_rank();
+  R pivot = i < n ? real(l(i, i)) : 1;
+  COVEY_UNROLL_BY(1)
+  for (int first = 0; first < n; first += columns) {
+    // Past the end, the last column is summed again, and not stored.
+    const auto column = [&](int c) { return min(first + c, n - 1); };
+    std::remove_reference_t<decltype(l(i, i))> sums[columns];
+    unrolled<columns>(0, [&](int c) {
+      const int j = first + c;
+      if (j >= n) return;
+      if (i == j) inverse_diagonal[j] = root(pivot).inverse;
+      group.sync();  // Row j and its pivot are written before the threads below read them.
+      if (!writes || i <= j || i >= n) return;
+      if (c == 0) {
+        unrolled<columns>(0, [&](int d) { sums[d] = l(i, column(d)); });
+        COVEY_UNROLL_BY(1)
+        for (int done = 0; done < first; done += columns) {
+          unrolled<columns>(0, [&](int k) {
+            const auto own = -l(i, done + k);
+            unrolled<columns>(0, [&](int d) {
+              sums[d] = add_product(sums[d], own, conj(l(column(d), done + k)));
+            });
+          });
+        }
+      }
+      unrolled<columns>(0, [&](int d) {
+        if (d < c) sums[c] = add_product(sums[c], -sums[d], conj(l(j, first + d)));
+      });
+      l(i, j) = sums[c] = sums[c] * inverse_diagonal[j];
+      pivot -= abs2(sums[c]);
+    });
   }
-  group.sync();  // L is whole before any thread uses it.
 }
 
 }  // namespace covey::kernels

@@ -6,6 +6,9 @@
 
 namespace covey::kernels::hopper {
 
+/// See `kernels/runtime/cuda/warps_abreast.h`. Two gain less, and so do five.
+inline constexpr int eigh_warps_abreast = 4;
+
 template <class T>
 inline constexpr TuningTable eigh{};
 
