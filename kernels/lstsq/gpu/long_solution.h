@@ -10,6 +10,8 @@ template <Group W, class T, class Class>
 class LongSolution {
   static constexpr int lanes = min(Class::lanes, warp_size);
   static constexpr int slots = ceil_div(Class::rows, lanes);
+  /// Where a sum takes many shuffles, two reflectors share one round of them.
+  static constexpr bool takes_pairs = lanes >= (is_complex<T> ? warp_size : warp_size / 2);
 
  public:
   /// It starts as zeros.
@@ -26,74 +28,77 @@ class LongSolution {
   }
 
   /// The tile's column k still holds (alpha, tail), unnormalised. Its beta is in `summaries`.
-  COVEY_DEVICE void multiply_by_q(const T* tile, Steps steps,
-                                  const ColumnSummary<Real<T>>* summaries) {
+  /// This overwrites the tile's diagonal.
+  COVEY_DEVICE void multiply_by_q(T* tile, Steps steps, const ColumnSummary<Real<T>>* summaries) {
+    warp_.sync();  // The solves have read the diagonal before the reflectors' heads overwrite it.
     unrolled<slots>(0, [&](int turn) {
       const int round = slots - 1 - turn;
       if (round * lanes >= Class::columns) return;
       const int end = min((round + 1) * lanes, steps.end);
       const int begin = max(round * lanes, steps.begin);
-      if (begin >= end) return;
-      const OwnStep own = own_step(clamp(row(round), begin, end - 1), tile, summaries);
+      T gain = 0;
+      if (const int k = row(round); begin <= k && k < end)
+        gain = set_head(tile[k * leading + k], summaries[k].diagonal);
+      int k = end - 1;
+      COVEY_UNROLL_BY(2)
+      for (; takes_pairs && k > begin; k -= 2)
+        reflect(round, reflector(round, k, tile, gain), reflector(round, k - 1, tile, gain));
       COVEY_UNROLL_BY(1)
-      for (int k = end - 1; k >= begin; k -= 2) {
-        const int before = max(k - 1, begin);
-        reflect_twice(round, reflector(round, k, tile, own, true),
-                      reflector(round, before, tile, own, before < k));
-      }
+      for (; k >= begin; --k) reflect(round, reflector(round, k, tile, gain));
     });
   }
 
  private:
+  static constexpr int leading = Fragment<T, Class>::leading;
+
   /// H = I + gain w w^H.
   struct OwnRows {
     T w[slots];
     T gain;
   };
 
-  /// w's entry on the diagonal, and the gain, of the reflector that starts in this lane's row.
-  struct OwnStep {
-    T head;
-    T gain;
-  };
-
   COVEY_DEVICE int row(int slot) const { return slot * lanes + lane_; }
 
-  COVEY_DEVICE static OwnStep own_step(int k, const T* tile,
-                                       const ColumnSummary<Real<T>>* summaries) {
-    const Real<T> beta = summaries[k].diagonal;
-    const T head = tile[k * Fragment<T, Class>::leading + k] - beta;
-    return {head, select(is_zero(head), T{0}, head * reciprocal(abs2(head)) * reciprocal(beta))};
+  /// Turns alpha into w's entry on the diagonal, and returns the gain.
+  COVEY_DEVICE static T set_head(T& alpha, Real<T> beta) {
+    const T head = alpha - beta;
+    alpha = head;
+    return select(is_zero(head), T{0}, head * reciprocal(abs2(head)) * reciprocal(beta));
   }
 
-  /// Row k lies in the slot `round`. A reflector that does not `count` is the identity.
-  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, OwnStep own, bool counts) const {
-    const T* const column = tile + k * Fragment<T, Class>::leading;
+  /// Row k lies in the slot `round`, and its lane has the gain.
+  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, T own_gain) const {
     OwnRows h{};
-    h.gain = select(counts, warp_.broadcast(lanes, own.gain, k - round * lanes), T{0});
+    h.gain = warp_.broadcast(lanes, own_gain, k - round * lanes);
     unrolled<slots>(round, [&](int slot) {
       const bool exists = (slot + 1) * lanes <= Class::rows || row(slot) < Class::rows;
-      h.w[slot] = exists && (slot > round || row(slot) > k) ? column[row(slot)] : T{0};
-      if (slot == round) h.w[slot] = select(row(slot) == k, own.head, h.w[slot]);
+      h.w[slot] = exists && (slot > round || row(slot) >= k) ? tile[k * leading + row(slot)] : T{0};
     });
     return h;
   }
 
-  /// x = H2 H1 x, in one round of shuffles, which halves the latency.
-  COVEY_DEVICE void reflect_twice(int round, const OwnRows& first, const OwnRows& second) {
-    const auto dot = [&](const T* left, const T* right) {
-      T sum = 0;
-      unrolled<slots>(round,
-                      [&](int slot) { sum = add_product(sum, conj(left[slot]), right[slot]); });
-      return team_sum(warp_, lanes, sum);
-    };
-    const T of_first = first.gain * dot(first.w, x_);
+  COVEY_DEVICE T dot(int round, const T* left, const T* right) const {
+    T sum = 0;
+    unrolled<slots>(round,
+                    [&](int slot) { sum = add_product(sum, conj(left[slot]), right[slot]); });
+    return team_sum(warp_, lanes, sum);
+  }
+
+  COVEY_DEVICE void add(int round, const OwnRows& h, T weight) {
+    unrolled<slots>(round, [&](int slot) { x_[slot] = add_product(x_[slot], h.w[slot], weight); });
+  }
+
+  COVEY_DEVICE void reflect(int round, const OwnRows& h) {
+    add(round, h, h.gain * dot(round, h.w, x_));
+  }
+
+  /// x = H2 H1 x. No sum waits for another.
+  COVEY_DEVICE void reflect(int round, const OwnRows& first, const OwnRows& second) {
+    const T weight = first.gain * dot(round, first.w, x_);
     const T of_second =
-        second.gain * add_product(dot(second.w, x_), dot(second.w, first.w), of_first);
-    unrolled<slots>(round, [&](int slot) {
-      x_[slot] =
-          add_product(add_product(x_[slot], first.w[slot], of_first), second.w[slot], of_second);
-    });
+        add_product(dot(round, second.w, x_), dot(round, second.w, first.w), weight);
+    add(round, first, weight);
+    add(round, second, second.gain * of_second);
   }
 
   W warp_;

@@ -55,12 +55,10 @@ struct RegisterLstsq {
     Summary* const summaries = stage.scratch().summaries;
 
     stage.pad(group, dense);
-    // For a wide matrix, b's column may hold anything, and reaches no result.
-    if (!is_wide) {
-      stage.template for_each_vector_entry<Class::rows>(
-          group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
-          [&](const T& global, T& local) { group.fetch(local, global); });
-    }
+    // For a wide matrix this only brings b to the cache, where `finish_wide` then finds it.
+    stage.template for_each_vector_entry<Class::rows>(
+        group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
+        [&](const T& global, T& local) { group.fetch(local, global); });
     stage.load(group, dense, steps.begin);
     triangularise(group, steps, stage.tile(), summaries);
     if (group.thread_rank() >= warp_size) return;

@@ -22,7 +22,7 @@ template <class T, class Work>
 struct RightHandSides {
   using R = Real<T>;
   using Form = detail::LstsqForm;
-  static constexpr int lone_lanes = ceil_power_of_two(Work::most_columns / 4);
+  static constexpr int lone_lanes = Work::most_columns > warp_size ? warp_size : warp_size / 2;
 
   const detail::LstsqProblem<T>& problem;
   const Work& work;
@@ -88,7 +88,7 @@ struct RightHandSides {
     }
   }
 
-  /// A team of the first warp, with up to four entries of x in each lane.
+  /// A team of the first warp, with an entry or two of x in each lane.
   template <bool Adjoint>
   COVEY_DEVICE void substitute_lone(R factor) const {
     const int rank = work.group.thread_rank();

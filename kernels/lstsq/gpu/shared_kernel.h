@@ -52,6 +52,7 @@ struct SharedLstsq {
   int width = team_width(m, n, 4);
   StackedShape shape = StackedShape{n, n, true}.in_panels(m, m, leading_dimension<T>(m, width));
   int rows_at_once = ceil_div(m, max(ceil_div(m, Class::rows), 1));
+  int last_top = m > 0 ? round_up(m, rows_at_once) - rows_at_once : -1;
 
   Shares shares{problem, warp_size};  ///< A warp takes one at a time.
   std::int64_t blocks_each = std::min(ceil_div<std::int64_t>(shares.count, warps),
@@ -135,9 +136,10 @@ struct SharedLstsq {
     }
     const Scaling<R> scaling = column_scaling<R>(peak);
     R norm2 = 0;
+    // Backwards, since the last rows are still in the tile.
     COVEY_UNROLL_BY(1)
-    for (int top = 0; top < m; top += rows_at_once) {
-      if (rows_at_once < m) load(top);
+    for (int top = last_top; top >= 0; top -= rows_at_once) {
+      if (top < last_top) load(top);
       norm2 += residual2(scratch.q + top, b, min(rows_at_once, m - top), scaling.factor(), y);
     }
 

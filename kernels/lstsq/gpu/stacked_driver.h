@@ -140,7 +140,9 @@ struct LstsqDriver {
       if (factors) work.start_panel(problem.dense(), panel);
       if (is_tall) work.start_panel(b, panel, f.n);
     };
-    TopState state = TopState::diagonal;
+    // A diagonal top has steps of its own. In a stream, which needs the others too, their code
+    // would crowd the instruction cache.
+    TopState state = panels > 1 ? TopState::triangle : TopState::diagonal;
     COVEY_UNROLL_BY(1)
     for (int panel = 0; panel < panels; ++panel, state = TopState::scaled) {
       if (panel == 0 || !work.shape.runs_ahead) start(panel);

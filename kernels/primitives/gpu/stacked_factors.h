@@ -151,12 +151,16 @@ class StackedFactors {
     if (!team.has_column) return;
     if (team.lane == 0) peaks[j] = peak;
     T* const x = column(j);
+    const Scaling<R> now = column_scaling<R>(peak);
     if (state == TopState::diagonal) {
-      if (j < n && team.owns(j)) x[j] = x[j] * column_scaling<R>(peak).factor();
+      if (j < n && team.owns(j)) x[j] = x[j] * now.factor();
       return;
     }
-    const int shift = column_scaling<R>(peak).shift() -
-                      (state == TopState::scaled ? column_scaling<R>(old_peak).shift() : 0);
+    if (state == TopState::triangle) {
+      team.for_each_own(0, min(j, n) + 1, [&](int i) { x[i] = x[i] * now.factor(); });
+      return;
+    }
+    const int shift = now.shift() - column_scaling<R>(old_peak).shift();
     if (shift == 0) return;
     // The whole factor may be out of range.
     const R half = power_of_two<R>(shift / 2);

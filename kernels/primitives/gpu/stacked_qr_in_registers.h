@@ -6,9 +6,9 @@
 // matrix skips the first rounds, which are the costliest.
 #pragma once
 
+#include "covey/detail/call.h"
 #include "kernels/primitives/gpu/product.h"
 #include "kernels/primitives/gpu/stacked_factors.h"
-#include "kernels/primitives/gpu/stacked_qr_in_memory.h"
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/subgroup.h"
 
@@ -22,6 +22,11 @@ class RegisterFolder {
   using Pair =
       Fragment<T, SizeClass<Class::rows, 2 * Class::column_lanes, Class::row_lanes,
                             Class::column_lanes, Class::registers, Class::least_row_lanes>>;
+  // A lane's rows of one column that a whole subgroup holds, or one of its warps. Only a wide
+  // matrix is unfolded so, and its transpose has at most `max_columns` rows.
+  static constexpr int slots_in_subgroup = ceil_div(Frag::row_slots, Class::column_lanes);
+  static constexpr int slots_in_one_warp =
+      ceil_div(min<int>(Class::rows, detail::max_columns), warp_size);
 
  public:
   static constexpr int most_columns = Class::columns;
@@ -90,7 +95,11 @@ class RegisterFolder {
   COVEY_DEVICE void unfold_right_hand_sides(int count) const {
     // So few would leave most lanes idle here.
     if (2 * count < Class::column_lanes) {
-      MemoryFolder<G, T>(group_, f_, width_).unfold_right_hand_sides(count);
+      for_each_team(group_, min(group_.size(), warp_size), count, [&](int number, Team team) {
+        const bool spans_warps = Class::lanes > warp_size && group_.size() > warp_size;
+        spans_warps ? unfold_alone<slots_in_one_warp>(team, number)
+                    : unfold_alone<slots_in_subgroup>(team, number);
+      });
       return;
     }
     COVEY_UNROLL_BY(1)
@@ -218,6 +227,33 @@ class RegisterFolder {
           f_.template reflect_top<Adjoint>(tops[c][k], h, above[c], dots[c]);
       });
     }
+  }
+
+  /// A team of up to a warp holds one right-hand side. The top's share joins the sum over the rows,
+  /// which spares a broadcast.
+  template <int Slots>
+  COVEY_DEVICE void unfold_alone(Team team, int number) const {
+    const auto for_each_slot = [&](auto visit) {
+      unrolled<Slots>(0, [&](int slot) {
+        if (const int i = slot * team.width + team.lane; i < f_.dense.rows) visit(slot, i);
+      });
+    };
+    T* const top = f_.column(f_.n + number);
+    T x[Slots]{};
+    T tail[Slots]{};
+    COVEY_UNROLL_BY(1)
+    for (int k = f_.n - 1; k >= 0; --k) {
+      const StackedReflector<T>& h = f_.reflectors[k];
+      for_each_slot([&](int slot, int i) { tail[slot] = f_.dense(i, k); });
+      const T above = team.owns(k) ? top[k] : T{0};
+      T dot = conj(h.head) * above;
+      unrolled<Slots>(0, [&](int slot) { dot = add_product(dot, conj(tail[slot]), x[slot]); });
+      const T weight = conj(h.sigma) * team_sum(group_, team.width, dot);
+      unrolled<Slots>(0, [&](int slot) { x[slot] = add_product(x[slot], tail[slot], weight); });
+      if (team.owns(k)) top[k] = add_product(above, h.head, weight);
+    }
+    if (team.has_column)
+      for_each_slot([&](int slot, int i) { f_.dense(i, f_.n + number) = x[slot]; });
   }
 
   template <class Held, class ColumnOf>

@@ -152,8 +152,10 @@ class RegisterTriangle {
       const T of_w = WithProbe ? warp_.broadcast(lanes, solved_w(own), k % lanes) : T{};
       COVEY_UNROLL
       for (int slot = 0; slot < slots; ++slot) {
-        if (slot > own || (slot == own && lane_ >= k % lanes)) continue;
-        const T entry = tile_[k * Frag::leading + row(slot)];
+        if (slot > own) continue;
+        // A branch here would keep the load from starting before the shuffles end.
+        const T held = tile_[k * Frag::leading + min(row(slot), Class::columns - 1)];
+        const T entry = select(slot < own || lane_ < k % lanes, held, T{0});
         if (!Adjoint) x_[slot] = add_product(x_[slot], entry, -of_x);
         if (WithProbe) w_[slot] = add_product(w_[slot], entry, -of_w);
       }
