@@ -15,28 +15,13 @@ TEST_SUITE_BEGIN("contract");
 
 /// Tall, square and wide, in every size class and beyond.
 std::vector<Extents> edge_shapes() {
-  std::vector<Extents> shapes{{1, 1},   {4, 4},  {2, 3},  {8, 5},   {9, 16}, {17, 17},
-                              {64, 16}, {70, 3}, {3, 70}, {257, 2}, {19, 33}};
+  std::vector<Extents> shapes{{1, 1},   {4, 4},  {2, 3},  {8, 5},   {9, 16},  {17, 17},
+                              {64, 16}, {70, 3}, {3, 70}, {257, 2}, {19, 33}, {13, 140}};
   if (target().effort(true, false)) {
-    shapes.insert(shapes.end(), {{2, 2},
-                                 {6, 6},
-                                 {12, 11},
-                                 {24, 24},
-                                 {48, 40},
-                                 {96, 96},
-                                 {112, 112},
-                                 {32, 32},
-                                 {33, 64},
-                                 {23, 24},
-                                 {16, 64},
-                                 {41, 96},
-                                 {97, 112},
-                                 {30, 200},
-                                 {256, 32},
-                                 {128, 128},
-                                 {240, 66},
-                                 {129, 256},
-                                 {4096, 8}});
+    shapes.insert(shapes.end(),
+                  {{2, 2},    {6, 6},    {12, 11},  {24, 24},   {48, 40},  {96, 96},   {112, 112},
+                   {32, 32},  {33, 64},  {23, 24},  {16, 64},   {41, 96},  {97, 112},  {30, 200},
+                   {40, 200}, {64, 256}, {256, 32}, {128, 128}, {240, 66}, {129, 256}, {4096, 8}});
   }
   return shapes;
 }
@@ -77,7 +62,7 @@ TEST_EVERY_SCALAR(
 
 TEST_EVERY_SCALAR("lstsq: an oblong matrix is solved lying either way") {
   // The limits of the GPU's oblong size classes.
-  std::vector<Extents> shapes{{40, 12}, {41, 9}};
+  std::vector<Extents> shapes{{24, 12}, {32, 16}, {40, 12}, {41, 9}};
   if (target().machine == Machine::gpu || target().name == "host-automatic")
     shapes.insert(shapes.end(), {{80, 12},
                                  {160, 11},

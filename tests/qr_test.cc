@@ -19,7 +19,15 @@ std::vector<Extents> edge_shapes() {
                               {7, 1},   {1, 7},   {3, 40},  {65, 3},  {256, 32}, {257, 2}};
   if (target().effort(true, target().kernel == Kernel::automatic)) shapes.push_back({128, 128});
   if (target().effort(true, false)) {
-    shapes.insert(shapes.end(), {{240, 66}, {52, 127}, {256, 256}, {1200, 30}});
+    shapes.insert(shapes.end(), {{240, 66},
+                                 {52, 127},
+                                 {256, 256},
+                                 {1200, 30},
+                                 {17, 9},
+                                 {24, 12},
+                                 {25, 13},
+                                 {32, 16},
+                                 {48, 24}});
     for (const int n : {6, 12, 13, 24, 25, 48, 49, 65, 96, 97, 112, 113, 129})
       shapes.push_back({n, n});
   }

@@ -69,6 +69,40 @@ TEST_EVERY_SCALAR("streaming: R alone is that of the whole factorisation, signs 
   }
 }
 
+TEST_EVERY_SCALAR("streaming: oblong matrices are right at heights that take every size class") {
+  if (skips_if(target().name != "gpu-automatic")) return;
+  for (const int n : {7, 8, 12, 14, 24, 30, 48}) {
+    for (const int m : {32, 48, 52, 75, 90, 110, 150, 190, 220, 256, 300, 400, 520, 600}) {
+      if (m <= n) continue;
+      CAPTURE((Extents{m, n}));
+      const auto a = well_conditioned<T>(3, m, n);
+      check_factors(a, factor(target(), a));
+      check_against_reference(a, noise<T>(3, m, 1));
+      check_against_reference(a, noise<T>(3, m, n <= 8 ? 14 : 1), {.ridge = 2});
+      if (m <= detail::max_columns) check_against_reference(adjoint(a), noise<T>(3, n, 1));
+    }
+  }
+}
+
+TEST_EVERY_SCALAR("streaming: long streams are right in a batch that fills the card") {
+  // Only such a batch takes the size classes of fixed width.
+  if (skips_if(!target().name.ends_with("automatic"))) return;
+  for (const Extents shape : {Extents{230, 8}, {390, 13}}) {
+    CAPTURE(shape);
+    const int filling = target().machine == Machine::gpu ? 16'000 : 248;
+    const auto a =
+        noise<T>(filling / shape.columns, shape.rows, shape.columns).in(Layout::row_major);
+    const auto some = some_of(a.count());
+    const auto r_of = [](const Target& on, const Batch<T>& given) {
+      return factor(on, given, Form::r_only, Layout::row_major, {.positive_diagonal = true}).r;
+    };
+    CHECK(difference(r_of(target(), a).select(some), r_of(reference, a.select(some))) < qr_limit);
+    if (shape.columns <= 8) continue;
+    check_some(a, noise<T>(a.count(), shape.rows, 1), {.ridge = 2});
+    check_some(a, noise<T>(a.count(), shape.columns, 1), {.gram = true});
+  }
+}
+
 TEST_EVERY_SCALAR("streaming: a fault in any panel of R's rows is flagged as what it is") {
   constexpr int m = 1100;
   const auto clean = noise<T>(6, m, 3);

@@ -21,6 +21,7 @@ struct TunedClass {
   /// If not 0, the class is only for a matrix that it holds whole. That must have more than this
   /// percentage of its rows at some width, and more than half of its columns.
   int least_fill = 0;
+  int least_rows = 0;  ///< A shorter matrix passes on to the next class.
 };
 
 struct TuningTable {

@@ -119,6 +119,9 @@ TEST_EVERY_SCALAR("tour: thin and wide matrices") {
                               {10, 13},
                               {10, 70},
                               {150, 11},
+                              {20, 10},
+                              {14, 30},
+                              {13, 140},
                               {30, 50}}) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(3, shape.rows, shape.columns);

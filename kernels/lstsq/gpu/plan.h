@@ -36,9 +36,8 @@ bool try_sharing(const detail::LstsqProblem<T>& problem, const Card& card, const
 
 template <class T, class Go>
 bool try_registers(const detail::LstsqProblem<T>& problem, const Card& card, const Go& go) {
-  const Fit fit = problem.form == detail::LstsqForm::minimum_norm ? Fit::loose : Fit::snug;
   const auto plain = [&] {
-    return try_register_tier<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, fit);
+    return try_register_tier<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, Fit::loose);
   };
   const auto by_thread = [&] {
     return try_register_tier<ThreadLstsq, hopper::thread_lstsq<T>>(problem, card, go);

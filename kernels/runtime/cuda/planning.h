@@ -63,9 +63,16 @@ bool try_widths(const Problem& problem, const Card& card, const Go& go) {
 }
 
 /// How well a matrix must fill a size class of fixed width. One that fills it less is quicker in an
-/// elastic class. Both `snug` and `loose` need over half of the rows. `loose` needs over a third of
-/// the columns, and is for wide least squares, whose elastic kernel is the slower.
-enum class Fit : std::uint8_t { snug, loose, any };
+/// elastic class.
+enum class Fit : std::uint8_t {
+  any,
+  /// It has over half of the rows, and would not fit an elastic class of half the columns, rounded
+  /// down to a power of two.
+  loose,
+  /// It is also near enough to square for a square class, which costs about as much as the longer
+  /// side does.
+  snug
+};
 
 /// The matrix that a size class is to hold.
 template <class Problem>
@@ -77,16 +84,13 @@ auto factored(const Problem& problem) {
   }
 }
 
-/// A `snug` matrix would not fit an elastic class of half the columns, rounded down to a power of
-/// two. A square class costs about as much as the longer side does, so there it must also be less
-/// than 9 / 4 times as tall as wide.
 template <class T>
 constexpr bool has_fit(const View<T>& a, const TunedClass& tuned, Fit fit) {
   if (fit == Fit::any) return true;
-  if (2 * a.rows <= tuned.rows) return false;
-  if (fit == Fit::loose) return 3 * a.columns > tuned.columns;
-  return 2 * a.columns > std::bit_floor<unsigned>(tuned.columns) &&
-         (tuned.rows > tuned.columns || 9 * a.columns > 4 * a.rows);
+  if (2 * a.rows <= tuned.rows || 2 * a.columns <= std::bit_floor<unsigned>(tuned.columns))
+    return false;
+  return fit == Fit::loose || tuned.rows > tuned.columns ||
+         a.rows < hopper::too_tall_for_square(tuned.rows) * a.columns;
 }
 
 /// See `TunedClass::least_fill`.
@@ -105,7 +109,8 @@ bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, F
     using Class = SizeClass<tuned.rows, tuned.columns, tuned.row_lanes, tuned.column_lanes,
                             tuned.registers, tuned.least_row_lanes>;
     using Chosen = RegisterKernel<T, Class>;
-    if (problem.status.batch > tuned.max_batch) return false;
+    if (problem.status.batch > tuned.max_batch || factored(problem).rows < tuned.least_rows)
+      return false;
     if constexpr (tuned.least_fill > 0) {
       if (!fills(factored(problem), tuned)) return false;
     }

@@ -22,17 +22,22 @@ constexpr double elastic_time(int multiprocessors, int registers, std::int64_t t
          each * (passes + 0.25);
 }
 
-/// A thin team's pass costs more where its sums cross warps, or where a stream reads half sectors.
+/// A thin team's pass costs more where its sums cross warps, or where a stream's team reads no
+/// more than a sector at a time.
 constexpr double thin_pass(int width, std::size_t entry_bytes, int panels) {
   if (width > 32) return 1.25;
-  return panels > 1 && width * entry_bytes < 32 ? 1.5 : 1;
+  if (panels == 1 || width * entry_bytes > 32) return 1;
+  return width * entry_bytes == 32 ? 1.15 : 1.5;
 }
 
-/// Up to so many rows, a thin class would be mostly padding, and a square one is quicker.
+/// Up to so many rows, a thin class would be mostly padding, and a fixed one is quicker.
 constexpr int most_rows_before_thin(std::int64_t columns) {
-  if (columns >= 8) return columns == 8 ? 12 : 16;
+  if (columns >= 8) return columns == 8 ? 12 : 24;
   return columns <= 4 ? 4 : 8;
 }
+
+/// The rows per column from which a matrix is quicker in an elastic class than in a square one.
+constexpr double too_tall_for_square(int class_rows) { return class_rows > 64 ? 1.75 : 2.25; }
 
 /// A panel costs right-hand sides so much more where there are several panels.
 inline constexpr double later_right_hand_sides = 1.3;

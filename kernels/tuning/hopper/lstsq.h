@@ -10,49 +10,60 @@
 namespace covey::kernels::hopper {
 
 /// A wide matrix cannot stream, and with so short a side the stacked kernel's fixed costs are a
-/// third of its time. Tall matrices that fill them take these classes too. The rows follow the
-/// grids of `tall_qr`, and are not swept.
+/// third of its time. Tall matrices that fill them take these classes too. Swept on an H100 and an
+/// H200, mostly in float and complex64.
 template <class T>
 inline constexpr TuningTable oblong_lstsq{};
 
 // clang-format off
 template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .classes = {
     {.rows =  40, .columns =  12, .row_lanes =  2, .column_lanes =  4, .registers = 128},
-    {.rows =  80, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers =  96},
     {.rows = 160, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
-    {.rows =  80, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 168},
+    {.rows =  80, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
-    {.rows =  80, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows = 256, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<float>>{.generation = 9, .classes = {
-    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
-    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
-    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  2, .registers = 168},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers = 168},
+    {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 128},
+    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 168},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
-    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
-    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
-    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  2, .registers = 255},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<double>{.generation = 9, .classes = {
-    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 128},
-    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
-    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  2, .registers = 168},
+    {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers = 168},
+    {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 128},
+    {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 168},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
-    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
-    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
-    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
+    {.rows = 256, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generation = 9, .classes = {
+    {.rows =  80, .columns =   8, .row_lanes =  8, .column_lanes =  2, .registers = 255},
+    {.rows = 128, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 255},
+    {.rows = 160, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 255},
+    {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255},
     {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 255},
     {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 255},
     {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 255},
-    {.rows = 256, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 255},
+    {.rows = 224, .columns =  12, .row_lanes = 32, .column_lanes =  2, .registers = 255},
     {.rows =  80, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
     {.rows = 128, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255},
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 255},
     {.rows = 128, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
 // clang-format on
@@ -65,12 +76,13 @@ inline constexpr TuningTable plain_lstsq = [] {
   for (const TunedClass& tuned : qr<T>.classes) {
     constexpr TunedClass paired{
         .rows = 32, .columns = 32, .row_lanes = 4, .column_lanes = 4, .registers = 255};
-    table.classes.push_back(std::same_as<T, Complex<float>> && tuned.rows == 32 ? paired : tuned);
+    const bool is_paired = std::same_as<T, Complex<float>> && tuned.rows == paired.rows &&
+                           tuned.columns == paired.columns;
+    table.classes.push_back(is_paired ? paired : tuned);
   }
-  // The cheapest first. No matrix fits two classes of equal cost.
-  std::ranges::sort(table.classes, {}, [](const TunedClass& tuned) {
-    return tuned.rows * tuned.columns * tuned.columns;
-  });
+  // The smallest first. No matrix fills two classes of equal size.
+  std::ranges::sort(table.classes, {},
+                    [](const TunedClass& tuned) { return tuned.rows * tuned.columns; });
   return table;
 }();
 

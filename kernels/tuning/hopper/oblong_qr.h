@@ -11,6 +11,8 @@ inline constexpr TuningTable tall_qr{};
 
 // clang-format off
 template <> inline constexpr TuningTable tall_qr<float>{.generation = 9, .classes = {
+    {.rows = 384, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers =  96,
+     .least_row_lanes = 4, .least_fill = 83},
     {.rows = 640, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 2},
     {.rows = 640, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
@@ -33,16 +35,24 @@ template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9
     {.rows = 2048, .columns =   8, .row_lanes = 256, .column_lanes =  2, .registers = 128,
      .least_row_lanes = 64},
     {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4, .least_fill = 70},
+    {.rows = 448, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4},
-    {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 1280, .columns =  12, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 160, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
     {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4, .least_fill = 80},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 4},
+    {.rows = 1152, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64, .least_fill = 89},
     {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 64},
     {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 128,
-     .least_row_lanes = 8},
+     .least_row_lanes = 8, .least_fill = 70},
+    {.rows = 448, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 168,
+     .least_row_lanes = 4},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
@@ -51,16 +61,24 @@ template <> inline constexpr TuningTable tall_qr<Complex<float>>{.generation = 9
 
 template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .classes = {
     {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 4, .least_fill = 70},
+    {.rows = 448, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4},
-    {.rows = 192, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 1280, .columns =  12, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64},
+    {.rows = 160, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
     {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 4, .least_fill = 80},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 4},
+    {.rows = 1152, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
+     .least_row_lanes = 64, .least_fill = 89},
     {.rows = 1024, .columns =  16, .row_lanes = 128, .column_lanes =  4, .registers = 128,
      .least_row_lanes = 64},
     {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 128,
-     .least_row_lanes = 8},
+     .least_row_lanes = 8, .least_fill = 70},
+    {.rows = 448, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 168,
+     .least_row_lanes = 4},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 320, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
@@ -68,15 +86,23 @@ template <> inline constexpr TuningTable tall_qr<double>{.generation = 9, .class
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 9, .classes = {
+    {.rows = 192, .columns =  12, .row_lanes = 32, .column_lanes =  2, .registers = 255,
+     .least_row_lanes = 4, .least_fill = 83},
     {.rows = 320, .columns =  12, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 4},
+    {.rows = 320, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
+     .least_row_lanes = 4, .least_fill = 80},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 512, .columns =  16, .row_lanes = 64, .column_lanes =  4, .registers = 255},
+    {.rows = 384, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 8, .least_fill = 83},
     {.rows = 320, .columns =  24, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 8},
     {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
-     .least_row_lanes = 8}}};
+     .least_row_lanes = 8},
+    {.rows = 192, .columns =  48, .row_lanes = 32, .column_lanes =  8, .registers = 255,
+     .least_row_lanes = 16}}};
 // clang-format on
 
 template <class T>
@@ -102,7 +128,7 @@ template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .class
     {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<double>>{.generation = 9, .classes = {
-    {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
     {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255}}};

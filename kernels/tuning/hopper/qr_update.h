@@ -7,7 +7,7 @@
 namespace covey::kernels::hopper {
 
 /// A frame often brings a row or two, and a size class costs as much as all of its rows.
-/// The rows with a `max_batch` are for a small batch, whose time is latency. They are not swept.
+/// The rows with a `max_batch` are for a small batch, whose time is latency.
 template <class T>
 inline constexpr TuningTable qr_update{};
 
@@ -31,7 +31,7 @@ template <> inline constexpr TuningTable qr_update<float>{.generation = 9, .clas
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 168,
      .least_row_lanes = 1},
     {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
-     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
+     .max_batch = 256, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 168,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 168,
@@ -56,7 +56,7 @@ template <> inline constexpr TuningTable qr_update<Complex<float>>{.generation =
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 1},
     {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
-     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
+     .max_batch = 256, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
@@ -76,12 +76,12 @@ template <> inline constexpr TuningTable qr_update<double>{.generation = 9, .cla
      .least_row_lanes = 1},
     {.rows =  64, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 128,
      .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
-    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 144,
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168,
      .least_fill = 50},
     {.rows = 512, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 1},
     {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
-     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
+     .max_batch = 256, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 512, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 2},
     {.rows = 256, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
@@ -106,7 +106,7 @@ template <> inline constexpr TuningTable qr_update<Complex<double>>{.generation 
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255,
      .least_row_lanes = 2},
     {.rows =  64, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 168,
-     .max_batch = 1024, .least_row_lanes = 4, .least_fill = 1},
+     .max_batch = 256, .least_row_lanes = 4, .least_fill = 1},
     {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255,
      .least_row_lanes = 4},
     {.rows = 128, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255,
