@@ -17,7 +17,7 @@ namespace covey::kernels {
 template <Group G, class Matrix, class R>
 COVEY_DEVICE void cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagonal,
                            bool writes = true) {
-  constexpr int columns = sizeof(R) > 4 ? 2 : 4;  // More would spill registers.
+  constexpr int columns = sizeof(R) > 4 ? 1 : 4;  // More doubles would spill registers.
   const int i = group.thread_rank();
   R pivot = i < n ? real(l(i, i)) : 1;
   COVEY_UNROLL_BY(1)
