@@ -120,6 +120,12 @@ struct LstsqDriver {
     }
   }
 
+  /// A diagonal top has steps of its own. In a stream, which needs the others too, their code would
+  /// crowd the instruction cache.
+  COVEY_DEVICE static TopState first_state(int panels) {
+    return panels > 1 ? TopState::triangle : TopState::diagonal;
+  }
+
   /// Leaves R in the top, and beside it Q^H b for least squares, or else b.
   template <class Work>
   COVEY_DEVICE static void fold_rows(const Problem& problem, const Work& work,
@@ -140,9 +146,7 @@ struct LstsqDriver {
       if (factors) work.start_panel(problem.dense(), panel);
       if (is_tall) work.start_panel(b, panel, f.n);
     };
-    // A diagonal top has steps of its own. In a stream, which needs the others too, their code
-    // would crowd the instruction cache.
-    TopState state = panels > 1 ? TopState::triangle : TopState::diagonal;
+    TopState state = first_state(panels);
     COVEY_UNROLL_BY(1)
     for (int panel = 0; panel < panels; ++panel, state = TopState::scaled) {
       if (panel == 0 || !work.shape.runs_ahead) start(panel);
