@@ -120,14 +120,9 @@ struct LstsqDriver {
     }
   }
 
-  /// A diagonal top has steps of its own. In a stream, which needs the others too, their code would
-  /// crowd the instruction cache.
-  COVEY_DEVICE static TopState first_state(int panels) {
-    return panels > 1 ? TopState::triangle : TopState::diagonal;
-  }
-
   /// Leaves R in the top, and beside it Q^H b for least squares, or else b.
   template <class Work>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): its flat tests choose the form.
   COVEY_DEVICE static void fold_rows(const Problem& problem, const Work& work,
                                      const View<const T>& b, int count, R ridge_root,
                                      bool is_first) {
@@ -146,7 +141,9 @@ struct LstsqDriver {
       if (factors) work.start_panel(problem.dense(), panel);
       if (is_tall) work.start_panel(b, panel, f.n);
     };
-    TopState state = first_state(panels);
+    // A diagonal top has steps of its own. In a stream, which needs the others too, their code
+    // would crowd the instruction cache.
+    TopState state = panels > 1 ? TopState::triangle : TopState::diagonal;
     COVEY_UNROLL_BY(1)
     for (int panel = 0; panel < panels; ++panel, state = TopState::scaled) {
       if (panel == 0 || !work.shape.runs_ahead) start(panel);
