@@ -18,7 +18,7 @@ Batch<T> zeros(std::int64_t count, std::int64_t n) {
 }
 
 TEST_EVERY_SCALAR("update: the Gram matrices add, and nothing below the diagonal is touched") {
-  std::vector<Extents> shapes{{0, 3},  {1, 1},  {4, 4}, {1, 7},  {2, 16},
+  std::vector<Extents> shapes{{0, 3},  {1, 1},  {4, 4}, {1, 7},  {2, 16}, {1, 16},
                               {1, 17}, {16, 8}, {5, 9}, {17, 3}, {1, 33}};
   if (target().effort(true, false))
     shapes.insert(shapes.end(), {{0, 40}, {3, 0}, {4, 32}, {64, 64}, {1, 256}, {4096, 5}});

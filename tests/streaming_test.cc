@@ -71,8 +71,9 @@ TEST_EVERY_SCALAR("streaming: R alone is that of the whole factorisation, signs 
 
 TEST_EVERY_SCALAR("streaming: oblong matrices are right at heights that take every size class") {
   if (skips_if(target().name != "gpu-automatic")) return;
-  for (const int n : {7, 8, 12, 14, 24, 30, 48}) {
-    for (const int m : {32, 48, 52, 75, 90, 110, 150, 190, 220, 256, 300, 400, 520, 600}) {
+  for (const int n : {2, 3, 4, 6, 7, 8, 9, 12, 14, 24, 30, 48}) {
+    for (const int m : {12,  16,  22,  27,  32,  38,  48,  52,  75,  90, 110,
+                        140, 150, 170, 190, 220, 256, 300, 400, 520, 600}) {
       if (m <= n) continue;
       CAPTURE((Extents{m, n}));
       const auto a = well_conditioned<T>(3, m, n);

@@ -21,13 +21,15 @@ struct TunedClass {
   /// If not 0, the class is only for a matrix that it holds whole. That must have more than this
   /// percentage of its rows at some width, and more than half of its columns.
   int least_fill = 0;
-  int least_rows = 0;  ///< A shorter matrix passes on to the next class.
+  /// A shorter or a narrower matrix passes on to the next class.
+  int least_rows = 0;
+  int least_columns = 0;
 };
 
 struct TuningTable {
   int generation = 0;  ///< The major number of the compute capability.
-  /// The first that holds the problem is taken.
-  detail::ShortList<TunedClass, 32> classes{};
+  /// The first that holds the problem is taken, unless the plan calls `try_least_work`.
+  detail::ShortList<TunedClass, 48> classes{};
 };
 
 }  // namespace covey::kernels

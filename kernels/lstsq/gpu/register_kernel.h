@@ -45,13 +45,15 @@ struct RegisterLstsq {
     return problem.is_plain() && dense.rows <= Class::rows && dense.columns <= Class::columns;
   }
 
+  COVEY_HOST_DEVICE Steps own_steps() const { return Steps::of<Class>(dense, dense.columns); }
+
   Launch launch() const { return Stage::launch(problem.a.batch); }
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     Arena shared(context.shared);
     const Stage stage(shared, group.thread_rank(), context, problem.a.batch);
-    const auto steps = Steps::of<Class>(dense, dense.columns);
+    const Steps steps = own_steps();
     Summary* const summaries = stage.scratch().summaries;
 
     stage.pad(group, dense);

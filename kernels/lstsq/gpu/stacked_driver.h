@@ -108,10 +108,11 @@ struct LstsqDriver {
     }
   }
 
-  /// Sets the top to sqrt(ridge) I and zeros, from column `first` on.
+  /// Sets the top to zeros beside R and, if A is to be factored, R to sqrt(ridge) I.
   template <Group G>
-  COVEY_DEVICE static void start_top(G group, const StackedFactors<T>& f, int first, int count,
+  COVEY_DEVICE static void start_top(G group, const StackedFactors<T>& f, bool factors, int count,
                                      R ridge_root) {
+    const int first = factors ? 0 : f.n;
     f.clear(group, first);
     group.sync();  // The top is cleared before other threads write the ridge or b to it.
     for (int j = first + group.thread_rank(); j < f.n + count; j += group.size()) {
@@ -122,7 +123,6 @@ struct LstsqDriver {
 
   /// Leaves R in the top, and beside it Q^H b for least squares, or else b.
   template <class Work>
-  // NOLINTNEXTLINE(readability-function-cognitive-complexity): its flat tests choose the form.
   COVEY_DEVICE static void fold_rows(const Problem& problem, const Work& work,
                                      const View<const T>& b, int count, R ridge_root,
                                      bool is_first) {
@@ -135,7 +135,7 @@ struct LstsqDriver {
     const bool folds_apart = is_tall && riders == 0;
     const int folded = is_tall ? f.n + count : f.n;
 
-    start_top(group, f, factors ? 0 : f.n, count, ridge_root);
+    start_top(group, f, factors, count, ridge_root);
     if (!is_tall) work.start_fetch(b, f.column(f.n), f.beside_leading());
     const auto start = [&](int panel) {
       if (factors) work.start_panel(problem.dense(), panel);

@@ -17,6 +17,10 @@
 
 namespace covey::kernels {
 
+/// A class that stops short of a warp's width is only for matrices that it holds whole.
+template <class Class>
+inline constexpr bool thin_solver_streams = Class::row_lanes == warp_size;
+
 /// One team's problem. For plain least squares, b is the matrix's rider.
 template <Group G, class T, class Class, bool HasRider>
 class ThinSolver {
@@ -90,7 +94,7 @@ class ThinSolver {
       });
       rest2 = rest2 * change * change + own;
       top += panel_rows;
-      if (!ThinGrid<T, Class>::streams || top >= static_cast<int>(dense_.rows)) break;
+      if (!thin_solver_streams<Class> || top >= static_cast<int>(dense_.rows)) break;
       a_.carry(0);
     }
 
@@ -237,7 +241,7 @@ struct ThinKernel {
   }
 
   bool fits() const {
-    const bool streams = ThinGrid<T, Class>::streams && problem.form != Form::minimum_norm;
+    const bool streams = thin_solver_streams<Class> && problem.form != Form::minimum_norm;
     return dense.rows <= (streams ? most_uncompensated_panels : 1) * (rows - carried);
   }
   double passes() const { return grid.passes(panels); }

@@ -26,7 +26,8 @@ struct Steps {
 
   /// For a matrix that needs room for `all_columns`, in fragments that hold `rows`.
   template <class Class, class T>
-  COVEY_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns, int rows = Class::rows) {
+  COVEY_HOST_DEVICE static Steps of(const View<T>& a, std::int64_t all_columns,
+                                    int rows = Class::rows) {
     const int skip =
         min(rows - static_cast<int>(a.rows), Class::columns - static_cast<int>(all_columns));
     return {skip, skip + static_cast<int>(min(a.rows, a.columns))};

@@ -22,9 +22,9 @@ bool try_registers(const detail::QrProblem<T>& problem, const Card& card, const 
   return try_register_tier<ThinQr, hopper::thin_qr<T>>(problem, card, go) ||
          try_register_tier<ShortQr, hopper::short_qr<T>>(problem, card, go) ||
          try_register_tier<WideQr, hopper::wide_qr<T>>(problem, card, go) ||
-         try_register_tier<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::snug) ||
+         try_least_work<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::snug) ||
          try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) ||
-         try_register_tier<RegisterQr, hopper::qr<T>>(problem, card, go) ||
+         try_least_work<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::any) ||
          try_register_tier<PivotedQr, hopper::pivoted_qr<T>>(problem, card, go);
 }
 

@@ -25,13 +25,17 @@ struct RegisterQr {
            max(problem.a.columns, problem.q.columns) <= Class::columns;
   }
 
+  COVEY_HOST_DEVICE Steps own_steps() const {
+    return Steps::of<Class>(problem.a, max(problem.a.columns, problem.q.columns));
+  }
+
   Launch launch() const { return Stage::launch(problem.a.batch); }
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     Arena shared(context.shared);
     const Stage stage(shared, group.thread_rank(), context, problem.a.batch);
-    const auto steps = Steps::of<Class>(problem.a, max(problem.a.columns, problem.q.columns));
+    const Steps steps = own_steps();
     const auto tiles = stage.tiles(steps.begin, steps.begin);
     T* const tau = stage.scratch().tau;
 

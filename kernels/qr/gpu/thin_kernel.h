@@ -22,7 +22,8 @@ struct ThinQr {
   static constexpr int head_slots = ThinRows<Class>::head_slots;
   /// The slots for a later panel's new rows. The rest carry R.
   static constexpr int new_slots = slots - head_slots;
-  static constexpr bool can_stream = ThinGrid<T, Class>::streams && new_slots >= 3 * head_slots;
+  static constexpr bool can_stream =
+      Class::row_lanes >= warp_size / 2 && new_slots >= 3 * head_slots;
   /// Q is formed only if the unrolled code for it and R fits the instruction cache.
   static constexpr bool forms_q = slots * N * N * (is_complex<T> ? 4 : 1) <= 1400;
   static constexpr int registers = Class::registers;

@@ -101,15 +101,20 @@ constexpr bool fills(const View<T>& a, const TunedClass& tuned) {
   return a.rows <= rows && 100 * a.rows > tuned.least_fill * rows && 2 * a.columns > tuned.columns;
 }
 
+template <const TuningTable& Table, std::size_t Row>
+using ClassAt = SizeClass<Table.classes[Row].rows, Table.classes[Row].columns,
+                          Table.classes[Row].row_lanes, Table.classes[Row].column_lanes,
+                          Table.classes[Row].registers, Table.classes[Row].least_row_lanes>;
+
 template <template <class, class> class RegisterKernel, const TuningTable& Table, std::size_t Row,
           template <class> class Problem, class T, class Go>
 bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, Fit fit) {
   constexpr TunedClass tuned = Table.classes[Row];
   if constexpr (is_compiled<T>(Row)) {
-    using Class = SizeClass<tuned.rows, tuned.columns, tuned.row_lanes, tuned.column_lanes,
-                            tuned.registers, tuned.least_row_lanes>;
+    using Class = ClassAt<Table, Row>;
     using Chosen = RegisterKernel<T, Class>;
-    if (problem.status.batch > tuned.max_batch || factored(problem).rows < tuned.least_rows)
+    if (problem.status.batch > tuned.max_batch || factored(problem).rows < tuned.least_rows ||
+        factored(problem).columns < tuned.least_columns)
       return false;
     if constexpr (tuned.least_fill > 0) {
       if (!fills(factored(problem), tuned)) return false;
@@ -136,6 +141,42 @@ bool try_register_tier(const Problem& problem, const Card& card, const Go& go, F
   return [&]<std::size_t... Rows>(std::index_sequence<Rows...>) {
     return (try_size_class<RegisterKernel, Table, Rows>(problem, card, go, fit) || ...);
   }(std::make_index_sequence<Table.classes.size()>{});
+}
+
+/// Calls `visit(tuned class, kernel)` for each of a table's size classes of fixed width.
+template <template <class, class> class RegisterKernel, const TuningTable& Table,
+          std::size_t Row = 0, template <class> class Problem, class T, class Visit>
+void for_each_kernel(const Problem<T>& problem, const Visit& visit) {
+  if constexpr (Row < Table.classes.size()) {
+    if constexpr (is_compiled<T>(Row))
+      visit(Table.classes[Row], RegisterKernel<T, ClassAt<Table, Row>>{problem});
+    for_each_kernel<RegisterKernel, Table, Row + 1>(problem, visit);
+  }
+}
+
+/// `try_register_tier` for a QR that skips the first of its size class's steps. A larger class can
+/// then be the quicker, so if any class has the `fit`, the one with the least work is taken.
+template <template <class, class> class RegisterKernel, const TuningTable& Table,
+          const TuningTable&... Others, class Problem, class Go>
+bool try_least_work(const Problem& problem, const Card& card, const Go& go, Fit fit) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (card.generation != Table.generation)
+      return try_least_work<RegisterKernel, Others...>(problem, card, go, fit);
+  }
+  const auto stay = [](const auto& /*kernel*/, const Launch& /*launch*/) {};
+  if (!try_register_tier<RegisterKernel, Table>(problem, card, stay, fit)) return false;
+  const TunedClass* best = nullptr;
+  double least = std::numeric_limits<double>::infinity();
+  for_each_kernel<RegisterKernel, Table>(problem, [&](const TunedClass& tuned, const auto& kernel) {
+    if (!try_kernel(kernel, card, stay)) return;
+    const double work = hopper::qr_work(tuned, kernel.own_steps().begin, kernel.own_steps().end);
+    if (work < least) best = &tuned;
+    least = min(least, work);
+  });
+  for_each_kernel<RegisterKernel, Table>(problem, [&](const TunedClass& tuned, const auto& kernel) {
+    if (&tuned == best) go(kernel, kernel.launch());
+  });
+  return true;
 }
 
 /// Launches a block-tier kernel in shared memory if the card has `bytes` of it, and otherwise in

@@ -30,9 +30,6 @@ struct ThinGrid {
   }
   int matrices() const { return threads() / width; }
 
-  /// Only a class that reaches 16 lanes takes rows a panel at a time.
-  static constexpr bool streams = Class::row_lanes >= warp_size / 2;
-
   /// In the unit of `hopper::elastic_time`.
   double passes(int panels) const { return panels * hopper::thin_pass(width, sizeof(T), panels); }
 

@@ -122,6 +122,9 @@ class ThinTransfer {
   static bool pays(const View<U>& view, int width) {
     const std::size_t run = width * sizeof(T);
     const std::size_t each = view.batch_stride * sizeof(T);
+    // Packets of floats, or long rows of packets, are quicker read where they lie.
+    constexpr bool prefers_packets = packet > 1 && (sizeof(T) == 4 || Class::columns >= 8);
+    if (prefers_packets && has_packets(view)) return false;
     if (is_input) return run < sector && each > 0 && each % (line / 2) == 0;
     const bool is_aligned = view.rows * sizeof(T) % sector == 0;
     return each > sector / 4 && (runs_along_rows(view) || run < (is_aligned ? 2 * sector : line));

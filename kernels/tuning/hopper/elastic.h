@@ -1,10 +1,12 @@
-// How an elastic size class's time depends on its width, fitted on an H200.
+// How a size class's time depends on its width and its matrix, fitted on an H200.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+
+#include "kernels/tuning/table.h"
 
 namespace covey::kernels::hopper {
 
@@ -28,6 +30,16 @@ constexpr double thin_pass(int width, std::size_t entry_bytes, int panels) {
   if (width > 32) return 1.25;
   if (panels == 1 || width * entry_bytes > 32) return 1;
   return width * entry_bytes == 32 ? 1.15 : 1.5;
+}
+
+/// In no unit, for QR's steps from `begin` to `end` in a size class of fixed width. Each step
+/// updates the corner that is left, and every lane makes the reflector. Over a thousand shapes, the
+/// class with the least work was on average within 1% of the quickest.
+constexpr double qr_work(const TunedClass& tuned, int begin, int end) {
+  int entries = 4 * tuned.rows * tuned.columns;
+  for (int k = begin; k < end; ++k)
+    entries += (tuned.rows - k) * (tuned.columns - k) + 12 * tuned.row_lanes * tuned.column_lanes;
+  return entries * (0.9 + tuned.registers / 1280.0);
 }
 
 /// Up to so many rows, a thin class would be mostly padding, and a fixed one is quicker.

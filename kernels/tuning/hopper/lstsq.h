@@ -2,7 +2,6 @@
 // some oblong ones.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 
 #include "kernels/tuning/hopper/qr.h"
@@ -17,55 +16,84 @@ inline constexpr TuningTable oblong_lstsq{};
 
 // clang-format off
 template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .classes = {
+    {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
     {.rows =  40, .columns =  12, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers =  96},
     {.rows = 160, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  24, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 256, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 128},
+    {.rows =  32, .columns =  24, .row_lanes =  2, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 128},
-    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128}}};
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
+    {.rows = 256, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows =  40, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<float>>{.generation = 9, .classes = {
+    {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 168},
     {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  2, .registers = 168},
     {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers = 168},
     {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 128},
     {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 168},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows =  24, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  2, .registers = 255},
+    {.rows =  32, .columns =  24, .row_lanes =  4, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 168},
-    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255}}};
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<double>{.generation = 9, .classes = {
+    {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 168},
     {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  2, .registers = 168},
     {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  2, .registers = 168},
     {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 128},
     {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 168},
     {.rows = 256, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows =  24, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 128},
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  4, .registers = 255},
     {.rows = 256, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows =  32, .columns =  24, .row_lanes =  4, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 168},
-    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255}}};
+    {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  4, .registers = 255},
+    {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 255},
+    {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
+    {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  4, .registers = 168},
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generation = 9, .classes = {
+    {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =   8, .row_lanes =  8, .column_lanes =  2, .registers = 255},
     {.rows = 128, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 255},
     {.rows = 160, .columns =   8, .row_lanes = 16, .column_lanes =  2, .registers = 255},
+    {.rows = 224, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 168},
     {.rows = 256, .columns =   8, .row_lanes = 32, .column_lanes =  2, .registers = 255},
     {.rows =  40, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers = 255},
     {.rows =  80, .columns =  12, .row_lanes =  8, .column_lanes =  4, .registers = 255},
     {.rows = 112, .columns =  12, .row_lanes = 16, .column_lanes =  2, .registers = 255},
     {.rows = 160, .columns =  12, .row_lanes = 16, .column_lanes =  4, .registers = 255},
     {.rows = 224, .columns =  12, .row_lanes = 32, .column_lanes =  2, .registers = 255},
+    {.rows =  24, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 168},
     {.rows =  80, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 168},
     {.rows = 128, .columns =  16, .row_lanes = 16, .column_lanes =  4, .registers = 255},
     {.rows = 256, .columns =  16, .row_lanes = 32, .column_lanes =  4, .registers = 255},
+    {.rows =  32, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers = 168},
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 255},
-    {.rows = 128, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
+    {.rows = 128, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255},
+    {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255},
+    {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  48, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
 // clang-format on
 
 /// At 32 x 32 in complex64, the rank test runs for most square matrices. Two matrices to a warp
@@ -80,9 +108,6 @@ inline constexpr TuningTable plain_lstsq = [] {
                            tuned.columns == paired.columns;
     table.classes.push_back(is_paired ? paired : tuned);
   }
-  // The smallest first. No matrix fills two classes of equal size.
-  std::ranges::sort(table.classes, {},
-                    [](const TunedClass& tuned) { return tuned.rows * tuned.columns; });
   return table;
 }();
 

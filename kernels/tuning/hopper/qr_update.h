@@ -40,6 +40,8 @@ template <> inline constexpr TuningTable qr_update<float>{.generation = 9, .clas
 template <> inline constexpr TuningTable qr_update<Complex<float>>{.generation = 9, .classes = {
     {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  96},
     {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   1, .columns =  16, .row_lanes =  1, .column_lanes =  8, .registers =  72,
+     .least_columns = 15},
     {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers =  96},
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
@@ -65,6 +67,8 @@ template <> inline constexpr TuningTable qr_update<Complex<float>>{.generation =
 template <> inline constexpr TuningTable qr_update<double>{.generation = 9, .classes = {
     {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers =  96},
     {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers =  96},
+    {.rows =   1, .columns =  16, .row_lanes =  1, .column_lanes =  8, .registers =  72,
+     .least_columns = 15},
     {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers =  96},
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers =  96},
@@ -90,6 +94,8 @@ template <> inline constexpr TuningTable qr_update<double>{.generation = 9, .cla
 template <> inline constexpr TuningTable qr_update<Complex<double>>{.generation = 9, .classes = {
     {.rows =   2, .columns =   4, .row_lanes =  1, .column_lanes =  1, .registers = 128},
     {.rows =   2, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 128},
+    {.rows =   1, .columns =  16, .row_lanes =  1, .column_lanes =  8, .registers =  96,
+     .least_columns = 9},
     {.rows =   2, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =   2, .columns =  32, .row_lanes =  1, .column_lanes = 16, .registers = 128},
     {.rows =   2, .columns =  64, .row_lanes =  1, .column_lanes = 32, .registers = 128},

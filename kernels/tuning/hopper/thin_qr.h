@@ -15,7 +15,7 @@ template <> inline constexpr TuningTable thin_qr<float>{.generation = 9, .classe
     {.rows = 4352, .columns =   1, .row_lanes = 256, .column_lanes =  1, .registers =  64,
      .least_row_lanes = 1},
     {.rows =   4, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  32},
-    {.rows = 384, .columns =   2, .row_lanes = 32, .column_lanes =  1, .registers =  64,
+    {.rows = 768, .columns =   2, .row_lanes = 64, .column_lanes =  1, .registers =  64,
      .least_row_lanes = 4, .least_fill = 71},
     {.rows = 4352, .columns =   2, .row_lanes = 256, .column_lanes =  1, .registers =  96,
      .least_row_lanes = 1},
@@ -99,10 +99,14 @@ template <> inline constexpr TuningTable thin_qr<Complex<float>>{.generation = 9
     {.rows = 1280, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 200,
      .least_row_lanes = 8, .least_fill = 70},
     {.rows = 1792, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 8, .least_rows = 41},
+    {.rows = 1280, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 200,
      .least_row_lanes = 8},
     {.rows = 1280, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 8, .least_fill = 70},
     {.rows = 1792, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 8, .least_rows = 41},
+    {.rows = 1280, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable thin_qr<double>{.generation = 9, .classes = {
@@ -152,10 +156,14 @@ template <> inline constexpr TuningTable thin_qr<double>{.generation = 9, .class
     {.rows = 1280, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 200,
      .least_row_lanes = 8, .least_fill = 70},
     {.rows = 1792, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 8, .least_rows = 41},
+    {.rows = 1280, .columns =   9, .row_lanes = 256, .column_lanes =  1, .registers = 200,
      .least_row_lanes = 8},
     {.rows = 1280, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 8, .least_fill = 70},
     {.rows = 1792, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
+     .least_row_lanes = 8, .least_rows = 41},
+    {.rows = 1280, .columns =  10, .row_lanes = 256, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable thin_qr<Complex<double>>{.generation = 9, .classes = {
