@@ -30,6 +30,7 @@ template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .c
     {.rows = 128, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 128},
     {.rows = 256, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 168},
     {.rows =  40, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
+    {.rows =  64, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  4, .registers = 168},
     {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
 
@@ -91,6 +92,7 @@ template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generati
     {.rows =  80, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 255},
     {.rows = 128, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255},
     {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255},
+    {.rows = 256, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255},
     {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
     {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  8, .registers = 255},
     {.rows = 128, .columns =  48, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};

@@ -179,7 +179,7 @@ template <> inline constexpr TuningTable thin_qr<Complex<double>>{.generation = 
      .least_row_lanes = 4, .least_fill = 66},
     {.rows = 1536, .columns =   3, .row_lanes = 256, .column_lanes =  1, .registers = 168,
      .least_row_lanes = 4},
-    {.rows =  10, .columns =   4, .row_lanes =  2, .column_lanes =  1, .registers = 200,
+    {.rows =  20, .columns =   4, .row_lanes =  4, .column_lanes =  1, .registers = 200,
      .least_row_lanes = 1},
     {.rows = 2304, .columns =   4, .row_lanes = 256, .column_lanes =  1, .registers = 255,
      .least_row_lanes = 4, .least_fill = 66},
