@@ -11,6 +11,7 @@ OPERATIONS = [
     "power",
     "qr",
     "qr_update",
+    "solve",
 ]
 
 def labels(pattern, operations = OPERATIONS, scalars = [""]):

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "covey/compare.h"
 #include "host_ref/eigen_views.h"
+#include "host_ref/householder.h"
 #include "host_ref/measures.h"
 #include "host_ref/wider.h"
 
@@ -133,6 +135,71 @@ class BalancedSystem {
   R unit_;
 };
 
+/// One square system, in the units that leave the better condition: with its rows scaled first, or
+/// its columns. A Hermitian one gets a unit diagonal.
+template <class T>
+class ScaledSquare {
+  using W = Wider<T>;
+  using R = WiderReal<T>;
+
+ public:
+  ScaledSquare(const Matrix<W>& a, Matrix<W> b, bool is_hermitian) : a_(a), b_(std::move(b)) {
+    const auto take_if_better = [&](const Vector<R>& rows, const Vector<R>& columns) {
+      const Matrix<W> scaled = rows.asDiagonal() * a * columns.asDiagonal();
+      const Matrix<W> r = householder_qr(scaled).factors;
+      const R condition = leading_conditions(r).back();
+      if (columns_.size() > 0 && !(condition < condition_)) return;
+      condition_ = condition;
+      columns_ = columns;
+    };
+    if (is_hermitian) {
+      const Vector<R> both = a.diagonal().real().cwiseAbs().cwiseSqrt().unaryExpr(inverse_or_one);
+      take_if_better(both, both);
+      return;
+    }
+    for (const Vector<R>& first : {Vector<R>(Vector<R>::Ones(a.cols())), units_of_columns(a)}) {
+      const Vector<R> rows = units_of_columns((a * first.asDiagonal()).transpose());
+      take_if_better(rows, units_of_columns(rows.asDiagonal() * a));
+    }
+  }
+
+  /// The Frobenius norm of the scaled matrix's inverse.
+  R condition() const { return condition_; }
+
+  /// This one is in the caller's units, as in LAPACK's tests.
+  double residual(const Matrix<W>& x) const {
+    const auto of_column = [&](std::int64_t j) {
+      return ratio((b_.col(j) - a_ * x.col(j)).norm(),
+                   unit() * a_.norm() * (x.col(j).norm() + least));
+    };
+    return worst_of(b_.cols(), of_column).ratio;
+  }
+
+  double disagreement(const Matrix<W>& x, const Matrix<W>& expected) const {
+    const Vector<R> sizes = columns_.cwiseInverse();
+    const auto of_column = [&](std::int64_t j) {
+      const R size = (sizes.asDiagonal() * expected.col(j)).norm() + sizes.norm() * least;
+      return ratio((sizes.asDiagonal() * (x.col(j) - expected.col(j))).norm(),
+                   unit() * condition_ * size);
+    };
+    return worst_of(b_.cols(), of_column).ratio;
+  }
+
+ private:
+  static constexpr R least = std::numeric_limits<Real<T>>::min();
+  static constexpr auto inverse_or_one = [](R size) { return size > 0 ? 1 / size : 1; };
+
+  static Vector<R> units_of_columns(const Matrix<W>& a) {
+    return a.colwise().norm().transpose().unaryExpr(inverse_or_one);
+  }
+  R unit() const { return static_cast<R>(a_.rows()) * epsilon<T>; }
+
+  Matrix<W> a_;
+  Matrix<W> b_;
+  Vector<R> columns_;
+  R condition_ = 1;
+};
+
 }  // namespace
 
 /// Q follows from R and the residual, as far as it is determined at all.
@@ -185,6 +252,35 @@ Comparison Comparisons<T>::lstsq(HostBatch<T>& a, HostBatch<T>& b, const LstsqAn
            system.condition_from(read_wider(factors.r.view(), k)) * epsilon<T> >= 0.002;
   };
   return compare(found.status.view(), eigens.status.view(), residual, disagreement, may_differ);
+}
+
+template <Scalar T>
+Comparison Comparisons<T>::solve(HostBatch<T>& a, HostBatch<T>& b, Assume assume, Triangle triangle,
+                                 const SolveAnswer<T>& found) {
+  const SolveAnswer<T> eigens(Reference{}, a, b, assume, triangle);
+  const View<const T> given = a.view();
+  const bool is_hermitian = assume == Assume::positive_definite;
+  const auto system = [&](std::int64_t k) {
+    Matrix<T> matrix = is_hermitian ? read_hermitian(given, k) : read(given, k);
+    if (is_hermitian && triangle == Triangle::upper)
+      matrix = read_hermitian(given.transposed(), k).transpose();
+    return ScaledSquare<T>(matrix.template cast<Wider<T>>(), read_wider<T>(b.view(), k),
+                           is_hermitian);
+  };
+  const auto x_of = [](const SolveAnswer<T>& answer, std::int64_t k) {
+    return read_wider(answer.x.view(), k);
+  };
+  // Eigen works in a wider type, and solves some matrices that the rank rule lets others flag.
+  const auto may_differ = [&](std::int64_t k) {
+    const Status singular = is_hermitian ? Status::not_positive_definite : Status::rank_deficient;
+    return found.status.view()(k) == singular && eigens.status.view()(k) != Status::non_finite &&
+           system(k).condition() * epsilon<T> >= 0.001;
+  };
+  return compare(
+      found.status.view(), eigens.status.view(),
+      [&](std::int64_t k) { return system(k).residual(x_of(found, k)); },
+      [&](std::int64_t k) { return system(k).disagreement(x_of(found, k), x_of(eigens, k)); },
+      may_differ);
 }
 
 /// An eigenvalue is as sensitive as its left and right vectors are near orthogonal. A difference

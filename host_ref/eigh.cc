@@ -10,6 +10,7 @@
 #include "host_ref/backend.h"
 #include "host_ref/eigen_views.h"
 #include "host_ref/hermitian_solver.h"
+#include "host_ref/loading.h"
 #include "host_ref/phase.h"
 #include "host_ref/wider.h"
 #include "lib/call/checkpoint.h"
@@ -44,10 +45,9 @@ Status diagonalise(const detail::EighProblem<T>& problem, std::int64_t matrix) {
   if (problem.a.rows == 0) return Status::ok;
   M a = read_hermitian(problem.a, matrix).template cast<Wider<T>>();
   M b = read_hermitian(problem.b, matrix).template cast<Wider<T>>();
-  if (!a.allFinite() || !b.allFinite()) return Status::non_finite;
+  if (!a.allFinite() || !b.allFinite() || !add_loading(b, problem.loading, matrix))
+    return Status::non_finite;
 
-  if (problem.is_generalized())
-    b.diagonal().array() += WiderReal<T>{problem.loading} * b.diagonal().mean();
   const std::vector<Eigen::Index> order = order_of_rows(a, b);
   Eigen::LLT<M> cholesky(b.rows());
   if (problem.is_generalized()) {

@@ -11,6 +11,7 @@ CORE = [
     "covey/error.h",
     "covey/executor.h",
     "covey/status.h",
+    "covey/triangle.h",
     "covey/view.h",
 ]
 

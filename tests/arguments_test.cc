@@ -109,6 +109,7 @@ TEST_CASE_FIXTURE(Refused, "a wrong eigenproblem is refused") {
   CHECK_REFUSED(solve({.b = q}), "eigenvectors overlaps b");
   CHECK_REFUSED(solve({.loading = 0.1}), "b, which is not given");
   CHECK_REFUSED(solve({.b = r, .loading = -1}), "loading is -1");
+  CHECK_REFUSED(solve({.loadings = scalars(a.data, 2)}), "b, which is not given");
   CHECK_REFUSED(solve({.phase_reference = 4}), "from 0 to 3");
   CHECK_REFUSED(eigh(Reference{}, a, tau, a.transposed(), status), "eigenvectors overlaps a");
   CHECK_REFUSED(eigvalsh(Reference{}, row_major(a.data, 2, 4, 3), tau, status), "must be square");

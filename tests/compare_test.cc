@@ -8,6 +8,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/hard_spectra.h"
 #include "tests/support/qr_calls.h"
+#include "tests/support/square_calls.h"
 #include "tests/support/suite.h"
 #include "tests/support/target.h"
 
@@ -54,6 +55,8 @@ TEST_EVERY_SCALAR("compare: a small error is found in its matrix, by both measur
            compare_qr(Faulty{[&](auto& p) { p.r(2, 1, 3) += Real<T>{8} * error; }}, a.view()),
            compare_lstsq(Faulty{[&](auto& p) { p.x(2, 1) += error; }}, a.view(),
                          noise<T>(4, 6, 1).view()),
+           compare_solve(Faulty{[&](auto& p) { p.x(2, 1) += error; }}, a.view(),
+                         noise<T>(4, 6, 1).view()),
            compare_eigh(Faulty{[&](auto& p) { p.eigenvalues(2, 1) += std::real(error); }},
                         square.view()),
            compare_eigh(Faulty{[&](auto& p) { p.eigenvectors(2, 1, 5) += error; }}, square.view()),
@@ -78,6 +81,7 @@ TEST_EVERY_SCALAR("compare: only the disagreement sees a sound answer to another
   const Faulty false_alarm{[](auto& p) { p.status(1) = Status::overflow; }};
   for (const Comparison& found :
        {compare_power_iteration(lesser_pair, a.view()), compare_qr(false_alarm, a.view()),
+        compare_solve(false_alarm, a.view(), a.view()),
         compare_lstsq(not_least_norm, identity<T>(2, 2, 3).view(), noise<T>(2, 2, 1).view())}) {
     CHECK(found.residual.ratio < limit);
     CHECK(blames(found.disagreement, 1));
@@ -124,6 +128,7 @@ TEST_CASE("compare: a wrong call throws, and an empty one passes") {
     CHECK(passes(compare_qr(Cpu{}, empty.view())));
     CHECK(passes(compare_eigh(Cpu{}, empty.view())));
     CHECK(passes(compare_lstsq(Cpu{}, empty.view(), empty.view())));
+    CHECK(passes(compare_solve(Cpu{}, empty.view(), empty.view())));
   }
 }
 
@@ -160,6 +165,24 @@ TEST_EVERY_SCALAR(
     CHECK((passes(found) && found.flagged == 1));
   }
   CHECK(passes(compare_power_iteration(target(), with_clear_gap<T>(count, 5, {-1, 1}).view())));
+}
+
+TEST_EVERY_SCALAR(
+    "compare: solve agrees with Eigen, reads one triangle, and counts what is flagged") {
+  const int count = target().effort(200, 3);
+  const auto b = noise<T>(count, 5, 2);
+  for (const SquareCall<T>& asked : every_square_call<T>()) {
+    if (asked.function != Square::solve) continue;
+    CAPTURE(asked);
+    auto a = asked.is_definite ? sound_for(asked, count, 5) : noise<T>(count, 5, 5);
+    a(1, 2, 2) = Limits<T>::quiet_NaN();
+    for (int k = 0; k < 5; ++k) a(2, 1, k) = a(2, k, 1) = 0;
+    const Comparison found = compare_solve(
+        target(), a.view(), b.view(),
+        asked.is_definite ? Assume::positive_definite : Assume::general, asked.triangle);
+    CHECK(passes(found));
+    CHECK(found.flagged == 2);
+  }
 }
 
 TEST_SUITE_END();

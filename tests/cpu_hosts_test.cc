@@ -53,6 +53,9 @@ class Frame {
     qr_update(on, a, output(n, n), status, {.forget = 0.3});
     lstsq(on, a, a, output(n, n), output(n, 1), status);
     gram_solve(on, a, a, output(n, n), status, {.ridge = 1e-80});
+    solve(on, a, a, output(n, n), status, {.loading = 0.1});
+    cholesky(on, a, output(n, n), status, {.loading = 8});
+    slogdet(on, a, output(1, 1), output(1, 1), status);
     eigh(on, a, output(n, 1), output(n, n), status);
     eigvalsh(on, a, output(n, 1), status, {.b = a, .loading = 0.1});
     power_iteration(on, a, output(1, 1), output(n, 1), status, {.max_iterations = 40});

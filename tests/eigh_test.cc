@@ -294,6 +294,29 @@ TEST_EVERY_SCALAR(
   check_pencil(a, loaded, spectrum(target(), a, {{.loading = 0.25}, b}));
 }
 
+TEST_EVERY_SCALAR("generalized: each matrix may have its own loading, and a bad one flags it") {
+  for (const int n : target().effort<std::vector<int>>({3, 10, 40}, {3, 10})) {
+    CAPTURE(n);
+    const auto a = hermitian<T>(4, n);
+    const auto b = positive_definite<T>(4, n);
+    const std::array<Real<T>, 4> each{0.25, -1, Limits<T>::quiet_NaN(), 2};
+    const auto loadings =
+        Batch<Real<T>>(4, 1, 1).assign([&](auto m, auto, auto) { return each.at(m); });
+    Spectrum<T> found{{4, n, 1}, {4, n, n}, {4, 1, 1}};
+    const auto call = [&](auto given, auto given_b, auto own, auto values, auto vectors,
+                          auto status) {
+      eigh(target(), given, values, vectors, status, {.b = given_b, .loadings = own});
+    };
+    with_views(target(), call, a, b, loadings, found.values, found.vectors, found.status);
+    CHECK(found.status.select({0, 3}).all_are(Status::ok));
+    CHECK(found.status.select({1, 2}).all_are(Status::non_finite));
+    CHECK(all_nan(found.values.select({1, 2})));
+    for (const int m : {0, 3})
+      CHECK(identical(found.select({m}),
+                      spectrum(target(), a, {{.loading = each.at(m)}, b}).select({m})));
+  }
+}
+
 TEST_EVERY_SCALAR("generalized: sensors' gains across the whole range change no eigenvalue") {
   constexpr int n = 5;
   const int most = Limits<T>::max_exponent / 2 - 12;

@@ -51,6 +51,13 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
         lstsq(on, matrices(m, n), matrices(m, k), matrices(n, k), reals(k), status);
         gram_solve(on, matrices(m, n), matrices(n, k), matrices(n, k), status);
         qr_update(on, matrices(m, n), matrices(n, n), status);
+        solve(on, matrices(n, n), matrices(n, k), matrices(n, k), status);
+        inv(on, matrices(n, n), matrices(n, n), status, {Assume::positive_definite});
+        cholesky(on, matrices(n, n), matrices(n, n), status);
+        cholesky_solve(on, matrices(n, n), matrices(n, k), matrices(n, k), status);
+        solve_triangular(on, matrices(n, n), matrices(n, k), matrices(n, k), status);
+        det(on, matrices(n, n), matrices(1, 1), status);
+        slogdet(on, matrices(n, n), matrices(1, 1), reals(1), status);
         power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);
         eigh(on, matrices(16, 16), reals(16), matrices(16, 16), status, {.b = matrices(16, 16)});
       });

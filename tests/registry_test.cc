@@ -13,7 +13,7 @@ namespace {
 TEST_SUITE_BEGIN("interface");
 
 TEST_CASE("registry: every function flags a NaN, and harms no other matrix") {
-  CHECK(detail::registry().size() >= 11);
+  CHECK(detail::registry().size() >= 18);
   for (const detail::RegisteredFunction& function : detail::registry()) {
     for (const detail::AnyExecutor& executor : {detail::AnyExecutor(Cpu{}), {Reference{}}}) {
       CAPTURE(doctest::String(function.description->function));

@@ -37,7 +37,7 @@ using NativeFor = std::conditional_t<std::is_const_v<T>, const Own, Own>;
 template <class T>
 COVEY_DEVICE NativeFor<T>* native_pointer(T* given) {
   COVEY_REQUIRE(reinterpret_cast<std::uintptr_t>(given) % sizeof(T) == 0,
-                "covey::device: an array must be aligned to the peak of its entries");
+                "covey::device: an array must be aligned to the size of its entries");
   return reinterpret_cast<NativeFor<T>*>(given);
 }
 

@@ -4,12 +4,20 @@
 // Exactly dependent columns leave a few eps there, and a matrix whose condition number is below
 // 0.002 / eps has 500 eps or more. So an estimate will do, provided that it is never too low. This
 // one is LINPACK's (trco): two solves with R, at n^2 operations each.
+//
+// Cholesky's R has the square roots of A's singular values. Once A has a unit diagonal, it counts
+// as singular if its least is below 128 eps. That leaves more room, since scaling both sides alike
+// may leave a worse condition than unit columns would.
 #pragma once
+
+#include <cstdint>
 
 #include "kernels/math/scalar.h"
 #include "kernels/math/scaling.h"
 
 namespace covey::kernels {
+
+enum class TriangleOf : std::uint8_t { qr, cholesky };
 
 /// A substitution's partial sum plus 1 or -1, whichever makes it grow. That 1 is the entry of a
 /// right-hand side that is chosen as the solve goes.
@@ -28,11 +36,11 @@ COVEY_DEVICE T grown(T sum) {
 ///   all(holds)         whether `holds` for every matrix that is solved in lockstep with this one
 ///
 /// A zero on the diagonal, or an overflow, fails both comparisons and counts as deficient.
-template <class T, class Probe>
+template <class T, TriangleOf Source = TriangleOf::qr, class Probe>
 COVEY_DEVICE auto is_rank_deficient(Probe& probe) {
   using R = Real<T>;
-  constexpr auto least_value = 256 * Format<R>::epsilon;
-  constexpr auto most_growth2 = 1 / (least_value * least_value);
+  constexpr auto eps = Format<R>::epsilon;
+  constexpr auto most_growth2 = 1 / (Source == TriangleOf::qr ? 256 * eps * 256 * eps : 128 * eps);
 
   // With unit columns, the least singular value is above |det R| / sqrt(3). That clears most tall
   // or small matrices with no solve.

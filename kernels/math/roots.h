@@ -8,6 +8,7 @@
 #include <concepts>
 
 #include "kernels/math/portable.h"
+#include "kernels/math/scalar.h"
 
 namespace covey::kernels {
 namespace estimate {
@@ -50,6 +51,12 @@ COVEY_DEVICE R reciprocal(R x) {
   // One Newton step doubles the bits; with the second-order term it triples them.
   if constexpr (std::same_as<R, double>) error += error * error;
   return guess + guess * error;
+}
+
+/// For a number whose square is normal.
+template <class R>
+COVEY_DEVICE Complex<R> reciprocal(Complex<R> x) {
+  return conj(x) * reciprocal(abs2(x));
 }
 
 /// For inner loops: a float's estimate is already within one unit of the last place.

@@ -70,13 +70,18 @@ COVEY_DEVICE bool is_finite(Magnitude peak) {
 }
 
 template <class R>
-COVEY_DEVICE R power_of_two(int e) {
-  const auto leading = static_cast<Magnitude>(e + Format<R>::bias) << Format<R>::exponent_shift;
+COVEY_DEVICE R from_leading_bits(std::uint32_t leading) {
   if constexpr (sizeof(R) == sizeof(Magnitude)) {
     return bit_cast<R>(leading);
   } else {
     return bit_cast<R>(std::uint64_t{leading} << 32);
   }
+}
+
+template <class R>
+COVEY_DEVICE R power_of_two(int e) {
+  return from_leading_bits<R>(static_cast<Magnitude>(e + Format<R>::bias)
+                              << Format<R>::exponent_shift);
 }
 
 /// For any e, also where 2^e itself is out of range.

@@ -12,6 +12,7 @@
 #include "covey/detail/checks.h"
 #include "covey/eigh.h"
 #include "covey/residuals.h"
+#include "covey/solve.h"
 #include "covey/view.h"
 
 namespace covey {
@@ -33,6 +34,8 @@ template <Scalar T>
 struct Comparisons {
   static Comparison qr(HostBatch<T>& a, const QrAnswer<T>& found);
   static Comparison lstsq(HostBatch<T>& a, HostBatch<T>& b, const LstsqAnswer<T>& found);
+  static Comparison solve(HostBatch<T>& a, HostBatch<T>& b, Assume assume, Triangle triangle,
+                          const SolveAnswer<T>& found);
   static Comparison power_iteration(HostBatch<T>& a, const PowerAnswer<T>& found);
   static Comparison eigh(HostBatch<T>& a, Triangle triangle, const EighAnswer<T>& found);
 };
@@ -59,6 +62,15 @@ Comparison compare_lstsq(const Executor& executor, View<T> a, detail::Input<T> b
   auto copy_of_b = detail::checked_copy("compare_lstsq", "b", b, b.columns);
   return detail::Comparisons<std::remove_const_t<T>>::lstsq(copy, copy_of_b,
                                                             {executor, copy, copy_of_b});
+}
+
+template <class Executor, class T>
+Comparison compare_solve(const Executor& executor, View<T> a, detail::Input<T> b,
+                         Assume assume = Assume::general, Triangle triangle = Triangle::lower) {
+  auto copy = detail::checked_copy("compare_solve", "a", a, detail::max_columns);
+  auto copy_of_b = detail::checked_copy("compare_solve", "b", b, b.columns);
+  return detail::Comparisons<std::remove_const_t<T>>::solve(
+      copy, copy_of_b, assume, triangle, {executor, copy, copy_of_b, assume, triangle});
 }
 
 template <class Executor, class T>

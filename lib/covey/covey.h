@@ -1,4 +1,4 @@
-// covey: QR, least squares and eigenproblems on large batches of small matrices.
+// covey: QR, solves and eigenproblems on large batches of small matrices.
 #pragma once
 
 // IWYU pragma: begin_exports
@@ -13,7 +13,9 @@
 #include "covey/qr.h"
 #include "covey/qr_update.h"
 #include "covey/residuals.h"
+#include "covey/solve.h"
 #include "covey/span_views.h"
 #include "covey/status.h"
+#include "covey/triangle.h"
 #include "covey/view.h"
 // IWYU pragma: end_exports

@@ -11,11 +11,10 @@
 
 #include "covey/detail/call.h"
 #include "covey/status.h"
+#include "covey/triangle.h"
 #include "covey/view.h"
 
 namespace covey {
-
-enum class Triangle : std::uint8_t { lower, upper };
 
 namespace detail {
 
@@ -63,11 +62,13 @@ struct EighOptions {
   Selection select{};
   /// Solve Av = lambda Bv for a positive definite B. Then V^H B V = I.
   std::optional<View<const T>> b{};
-  /// First add loading * trace(B) / n to B's diagonal.
+  /// First add this times the mean magnitude of B's diagonal to that diagonal.
   double loading = 0;
   /// The entry of each eigenvector to make real and positive. By default, or where that entry
   /// is zero to within rounding, it is the first within 10 dB of the largest.
   std::optional<int> phase_reference{};
+  /// A loading for each matrix, in place of `loading`. One that is negative counts as not finite.
+  std::optional<View<const Real<T>>> loadings{};
 };
 
 namespace detail {
@@ -85,6 +86,7 @@ void submit_eigh(const Executor& executor, const char* function, View<const T> a
   submit<EighProblem<T>>(executor, Call(function,
                                         {{"a", a},
                                          {"b", options.b},
+                                         {"loading", options.loadings},
                                          {"eigenvalues", eigenvalues},
                                          eigenvectors,
                                          {"status", status}},

@@ -17,7 +17,8 @@ namespace covey {
 
 template <class T>
 struct LstsqOptions {
-  /// The weight of |x|^2.
+  /// The weight of |x|^2. It is added to the diagonal of A^H A, and not of A: to load a
+  /// covariance's diagonal, see `solve`.
   double ridge = 0;
   /// A ridge for each matrix, in place of that. One that is negative counts as not finite.
   std::optional<View<const Real<T>>> ridges{};

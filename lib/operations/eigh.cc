@@ -21,9 +21,7 @@ void check(CheckedCall& call) {
   call.require_integer("smallest", 0, n);
   call.extent('k') = call.integer("largest").value_or(call.integer("smallest").value_or(n));
   call.require_integer("phase_reference", 0, n - 1);
-  call.require_real("loading", 0, call.greatest());
-  if (call.real("loading").value_or(0) != 0 && !call.has("b"))
-    call.refuse("loading is for b, which is not given");
+  if (check_loading(call) && !call.has("b")) call.refuse("loading is for b, which is not given");
 }
 
 constexpr Operand b{.name = "b", .axes = "nn", .is_optional = true};
@@ -31,13 +29,14 @@ constexpr Operand eigenvalues{"eigenvalues", "k", write, Type::real};
 constexpr decltype(Description::options) options{{"upper", Type::flag},
                                                  {"largest", Type::integer},
                                                  {"smallest", Type::integer},
-                                                 {"loading", Type::real},
+                                                 loading_option,
                                                  {"phase_reference", Type::integer}};
 
 constexpr std::array functions{
     Description{.function = "eigh",
                 .operands = {{.name = "a", .axes = "nn", .may_be = "eigenvectors"},
                              b,
+                             loading_operand,
                              eigenvalues,
                              {"eigenvectors", "nk", write},
                              status_operand},
@@ -45,7 +44,7 @@ constexpr std::array functions{
                 .check = check,
                 .most_rows = max_columns},
     Description{.function = "eigvalsh",
-                .operands = {{"a", "nn"}, b, eigenvalues, status_operand},
+                .operands = {{"a", "nn"}, b, loading_operand, eigenvalues, status_operand},
                 .options = options,
                 .check = check,
                 .most_rows = max_columns},
@@ -72,7 +71,7 @@ EighProblem<T> EighProblem<T>::of(const CheckedCall& call) {
           .eigenvalues = call.view<Real<T>>("eigenvalues"),
           .eigenvectors = call.view<T>("eigenvectors"),
           .status = call.view<Status>("status"),
-          .loading = static_cast<Real<T>>(call.real("loading").value_or(0)),
+          .loading = Loading<Real<T>>::of(call),
           .first = static_cast<int>(n - call.integer("largest").value_or(n)),
           .phase_reference =
               static_cast<int>(call.integer("phase_reference").value_or(no_phase_reference))};

@@ -6,6 +6,7 @@
 #include "covey/status.h"
 #include "covey/view.h"
 #include "lib/call/description.h"
+#include "lib/call/loading.h"
 
 namespace covey::detail {
 
@@ -25,7 +26,7 @@ struct EighProblem {
   View<Real<T>> eigenvalues;
   View<T> eigenvectors;
   View<Status> status;
-  Real<T> loading;
+  Loading<Real<T>> loading;
   int first;  ///< How many eigenvalues lie below the selection.
   int phase_reference;
 

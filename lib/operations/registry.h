@@ -14,6 +14,7 @@
 #include "lib/operations/power.h"
 #include "lib/operations/qr.h"
 #include "lib/operations/qr_update.h"
+#include "lib/operations/solve.h"
 
 #define COVEY_FOR_EACH_OPERATION(EMIT) \
   EMIT(ApplyQProblem);                 \
@@ -21,7 +22,8 @@
   EMIT(LstsqProblem);                  \
   EMIT(PowerProblem);                  \
   EMIT(QrProblem);                     \
-  EMIT(QrUpdateProblem)
+  EMIT(QrUpdateProblem);               \
+  EMIT(SolveProblem)
 
 namespace covey::detail {
 

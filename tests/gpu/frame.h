@@ -15,13 +15,13 @@ namespace covey::testing {
 /// Every operation, on `count` matrices of order `n`.
 class Frame {
  public:
-  static constexpr int calls = 12;
+  static constexpr int calls = 19;
 
   Frame(int count, int n)
       : host_(sound_matrices(count, n)),
         a_(host_.storage()),
         identities_(identity<float>(count, n, n).storage()),
-        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (5 * n * n + 8 * n + 3))),
+        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (7 * n * n + 11 * n + 6))),
         status_(count),
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
 
@@ -55,6 +55,16 @@ class Frame {
     qr_in_place(on, factors, tau, status);
     apply_q(on, factors, tau, v, output(n, 1), status);
     form_q(on, factors, tau, output(n, n), status);
+    const auto identities = host_.view_of(identities_.data());
+    const auto l = output(n, n);
+    solve(on, a, v, output(n, 1), status);
+    inv(on, a, output(n, n), status);
+    cholesky(on, identities, l, status, {.loading = 1});
+    cholesky_solve(on, l, v, output(n, 1), status);
+    solve_triangular(on, r, v, output(n, 1), status);
+    det(on, identities, output(1, 1), status);
+    const auto signs = output(1, 1);
+    slogdet(on, a, signs, output(1, 1), status);
   }
 
   void fill_workspace(std::byte value) { scratch_.upload(std::vector(scratch_.size(), value)); }

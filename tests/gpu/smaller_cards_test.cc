@@ -7,6 +7,7 @@
 #include "tests/support/eigh_calls.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
+#include "tests/support/square_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -34,6 +35,7 @@ TEST_EVERY_SCALAR("smaller cards: every order works with 48, 64 and 99 KiB of sh
     const int m = n % 16 == 1 ? std::clamp<int>(65'536 / n, n, detail::max_rows) : n;
     const auto a = well_conditioned<T>(1, m, n);
     const auto b = noise<T>(1, m, 1 + n % 2);
+    const auto sides = noise<T>(1, n, 1 + n % 2);
     const Packed<T> packed = factor_in_place(target(), a);
     // Its eigenvalues lie far apart, which makes its vectors firm.
     auto spread = noise<T>(1, n, n);
@@ -45,6 +47,11 @@ TEST_EVERY_SCALAR("smaller cards: every order works with 48, 64 and 99 KiB of sh
     check_every_cap("lstsq", [&](const Target& on) { return solved(on, a, b).x; });
     check_every_cap("qr_update", [&](const Target& on) { return updated(on, spread, a).x; });
     check_every_cap("eigh", [&](const Target& on) { return spectrum(on, spread).vectors; });
+    for (const bool is_definite : {false, true}) {
+      check_every_cap("solve", [&](const Target& on) {
+        return answer(on, {.is_definite = is_definite}, spread, sides).x;
+      });
+    }
     check_every_cap("power_iteration", [&](const Target& on) {
       return dominant(on, spread, {.tolerance = 0, .max_iterations = 3}).vectors;
     });

@@ -1,6 +1,7 @@
 // Every kernel, in as few and as short calls as will take it down each of its paths. The whole
 // suite is too slow under compute-sanitizer's racecheck.
 #include <algorithm>
+#include <cstddef>
 #include <vector>
 
 #include "covey/covey.h"
@@ -9,6 +10,7 @@
 #include "tests/support/hard_spectra.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
+#include "tests/support/square_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -192,6 +194,95 @@ TEST_EVERY_SCALAR("tour: eigh") {
   bad(1, 2, 2) = Limits<T>::quiet_NaN();
   CHECK(spectrum(target(), bad).status(1) == Status::non_finite);
   CHECK(spectrum(target(), bad, {.values_only = true}).status(1) == Status::non_finite);
+}
+
+TEST_EVERY_SCALAR("tour: square systems") {
+  for (const int n : orders()) {
+    CAPTURE(n);
+    // One right-hand side, and several panels of them, for each kernel.
+    for (const SquareCall<T>& asked :
+         {SquareCall<T>{Square::solve}, {Square::solve, true, Triangle::upper}}) {
+      const auto a = sound_for(asked, count_for(n), n);
+      for (const int k : {1, n <= 35 ? 35 : 2})
+        check_answer(target(), asked, a, noise<T>(a.count(), n, k));
+    }
+    for (const SquareCall<T>& asked :
+         {SquareCall<T>{Square::slogdet}, {Square::cholesky}, {Square::solve_triangular}}) {
+      const auto a = sound_for(asked, count_for(n), n);
+      check_answer(target(), asked, a, noise<T>(a.count(), n, 1));
+    }
+  }
+}
+
+/// A matrix in one thread, in part of a warp and in several warps.
+std::vector<int> few_orders() {
+  return target().kernel == Kernel::block ? std::vector{35} : std::vector{3, 11, 49};
+}
+
+TEST_EVERY_SCALAR("tour: every square call, with loading, extreme scales and flags") {
+  constexpr int top = Limits<T>::max_exponent - 2;
+  for (const int n : few_orders()) {
+    CAPTURE(n);
+    for (SquareCall<T> asked : every_square_call<T>()) {
+      CAPTURE(asked);
+      // Matrix 0 is sound, 1 is near overflow, 2 is singular and 3 holds NaN.
+      auto a = sound_for(asked, 4, n);
+      const auto large = times_two_to(a, top);
+      a.assign([&](auto m, auto i, auto j) { return (m == 1 ? large : a)(m, i, j); });
+      for (int k = 0; k < n; ++k) a(2, 1, k) = a(2, k, 1) = 0;
+      a(3, 2, 2) = Limits<T>::quiet_NaN();
+      asked.loadings =
+          Batch<Real<T>>(4, 1, 1).assign([](auto m, auto, auto) { return m < 2 ? 0.25 : 0; });
+      const auto b = noise<T>(4, n, asked.triangle == Triangle::upper ? 1 : 2);
+      const Solved<T> found = answer(target(), asked, a, b);
+      const Solved<T> exact = answer(reference, asked, a, b);
+      CHECK(identical(found.status, exact.status));
+      CHECK(difference(found.x.select({0}), exact.x.select({0})) < qr_limit + 4 * n);
+    }
+  }
+}
+
+TEST_EVERY_SCALAR("tour: blocks that share out the right-hand sides of a few matrices") {
+  for (const int n : few_orders()) {
+    CAPTURE(n);
+    for (const bool is_definite : {false, true}) {
+      const SquareCall<T> asked{.is_definite = is_definite};
+      const auto a = sound_for(asked, 2, n);
+      auto b = noise<T>(2, n, 1030);
+      b(1, 2, 700) = Limits<T>::quiet_NaN();
+      const Solved<T> found = answer(target(), asked, a, b);
+      const Solved<T> exact = answer(reference, asked, a, b);
+      CHECK(identical(found.status, exact.status));
+      CHECK(difference(found.x.select({0}), exact.x.select({0})) < qr_limit);
+    }
+  }
+}
+
+TEST_EVERY_SCALAR("tour: square matrices in the workspace") {
+  if (skips_if(target().kernel != Kernel::block)) return;
+  Target capped = target();
+  capped.shared_bytes = std::size_t{47} * 1024;
+  const int n = sizeof(T) == 4 ? 113 : 81;
+  for (const bool is_definite : {false, true}) {
+    const SquareCall<T> asked{.is_definite = is_definite};
+    check_answer(capped, asked, sound_for(asked, 1, n), noise<T>(1, n, 3));
+  }
+}
+
+TEST_EVERY_SCALAR("tour: Cholesky and triangles inside a kernel") {
+  for_each_caller([](const Target& on) {
+    if (on.guest_threads == 0) return;
+    const int n = on.guest_threads == 32 ? 7 : 35;
+    for (const SquareCall<T>& asked : every_square_call<T>()) {
+      if (asked.function != Square::cholesky && !asked.is_given_factor()) continue;
+      const auto b = noise<T>(2, n, 3);
+      check_answer(on, asked, sound_for(asked, 2, n), b);
+      auto extreme = times_two_to(sound_for(asked, 2, n), Limits<T>::max_exponent - 2);
+      extreme(1, 2, 2) = 0;
+      CHECK(identical(answer(on, asked, extreme, b).status,
+                      answer(reference, asked, extreme, b).status));
+    }
+  });
 }
 
 TEST_SUITE_END();

@@ -9,6 +9,7 @@
 #include "tests/support/power_calls.h"
 #include "tests/support/qr_calls.h"
 #include "tests/support/solver_calls.h"
+#include "tests/support/square_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -50,6 +51,11 @@ TEST_CASE("a batch may have more than 2^31 elements") {
   gram_solve(target(), a, column, other, status);
   // A smaller batch would get more lanes for each matrix, and so other rounding errors.
   CHECK((identical(last_of(other), last_of(other.slice(0, 1))) && !all_nan(last_of(other))));
+  solve(target(), a, column, other, status);
+  CHECK(identical(last_of(other), answer(target(), {Square::solve}, host, v).x));
+  solve_triangular(target(), a, column, other, status);
+  CHECK(identical(last_of(other),
+                  answer(target(), {Square::solve_triangular, false, Triangle::upper}, host, v).x));
   qr_update(target(), column.transposed(), a, status);
   CHECK(identical(last_of(a), updated(target(), host, adjoint(v)).x));
 

@@ -25,6 +25,7 @@ cc_library(
         "random_cases.h",
         "registered_call.h",
         "solver_calls.h",
+        "square_calls.h",
         "suite.h",
         "target.h",
     ],

@@ -68,6 +68,11 @@ GuestMemory guest_memory(const detail::EighProblem<T>& p) {
                                                  : device::eigvalsh_scratch_bytes<T>(p.a.rows));
 }
 
+template <class T>
+GuestMemory guest_memory(const detail::SolveProblem<T>& p) {
+  return guest_memory(p.a, p.b.columns, device::cholesky_scratch_bytes<T>(p.a.rows));
+}
+
 template <class Group>
 struct GuestKernel {
   Group group;
@@ -131,6 +136,27 @@ struct GuestKernel {
                   : device::eigvalsh(group, n, a, memory.leading, values, scratch(), options));
     store(1, p.eigenvalues);
     store(0, p.eigenvectors);
+  }
+
+  template <class T>
+  COVEY_DEVICE void solve(const detail::SolveProblem<T>& p) const {
+    using Form = detail::SolveForm;
+    const auto n = static_cast<int>(p.a.rows);
+    const auto k = static_cast<int>(p.b.columns);
+    const Triangle triangle = p.conjugated ? Triangle::upper : Triangle::lower;
+    const int leading = memory.leading;
+    T* const a = load(0, p.conjugated ? p.a.transposed() : p.a);
+    if (p.form == Form::cholesky) {
+      finish(p, device::cholesky(group, n, a, leading, scratch(), {triangle, p.loading.of_all}));
+      return store(0, p.conjugated ? p.x.transposed() : p.x);
+    }
+    T* const b = load(1, p.b);
+    finish(p,
+           p.form == Form::factored
+               ? device::cholesky_solve(group, n, a, leading, k, b, leading, scratch(), {triangle})
+               : device::solve_triangular(group, n, a, leading, k, b, leading, scratch(),
+                                          {triangle, p.conjugated == (p.form == Form::triangle)}));
+    store(1, p.x);
   }
 
   template <class T>

@@ -69,10 +69,11 @@ class RegisteredCall {
   }
 
  private:
-  /// A vector's entries are small, so that as `tau` they keep a product in range.
+  /// A vector's entries are small, so that as `tau` they keep a product in range. The diagonal
+  /// tends to 1, which does the same for a determinant.
   static float entry(std::size_t i, std::size_t j, int columns) {
     const float small = std::ldexp(0.25F, -static_cast<int>(std::min<std::size_t>(i + j, 30)));
-    return i == j && columns > 1 ? 2 + 256 * small * small : small;
+    return i == j && columns > 1 ? 1 + 256 * small * small : small;
   }
 
   static std::vector<float> on_host(const std::vector<float>& array) { return array; }

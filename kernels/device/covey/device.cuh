@@ -19,12 +19,14 @@
 #include <cstdint>
 
 #include "covey/eigh.h"
+#include "covey/solve.h"
 #include "covey/status.h"
 #include "covey/view.h"
 #include "kernels/eigh/gpu/device_call.h"
 #include "kernels/lstsq/gpu/device_call.h"
 #include "kernels/power/gpu/device_call.h"
 #include "kernels/qr/gpu/device_call.h"
+#include "kernels/solve/gpu/device_call.h"
 #ifdef __CUDACC__
 #include "kernels/device/callers_groups.cuh"
 #endif
@@ -67,6 +69,11 @@ struct EighOptions {
   int phase_reference = covey::detail::no_phase_reference;
 };
 
+struct CholeskyOptions {
+  Triangle triangle = Triangle::lower;
+  double loading = 0;  ///< As for covey::cholesky.
+};
+
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t qr_scratch_bytes(int /*rows*/, int columns) {
   return kernels::DeviceQr<kernels::NativeFor<T>>::bytes(columns);
@@ -91,6 +98,12 @@ COVEY_HOST_DEVICE constexpr std::size_t eigh_scratch_bytes(int n) {
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t eigvalsh_scratch_bytes(int n) {
   return kernels::DeviceEigh<kernels::NativeFor<T>>::bytes(n, false);
+}
+
+/// It serves `cholesky`, `cholesky_solve` and `solve_triangular`.
+template <class T>
+COVEY_HOST_DEVICE constexpr std::size_t cholesky_scratch_bytes(int n) {
+  return kernels::DeviceCholesky<kernels::NativeFor<T>>::bytes(n);
 }
 
 namespace detail {
@@ -145,10 +158,22 @@ COVEY_DEVICE Status solve_hermitian(G threads, kernels::Tile<T> a, Real<T>* eige
        .eigenvalues = kernels::as_view(eigenvalues, count),
        .eigenvectors = kernels::as_view(a.data, n, WithVectors ? count : 0, a.leading),
        .status = {},
-       .loading = 0,
+       .loading = {},
        .first = static_cast<int>(range.first(n)),
        .phase_reference = checked_phase_reference(options.phase_reference, n)},
       checked(scratch, Solver::bytes(n, WithVectors)));
+}
+
+template <kernels::Group G, class T>
+COVEY_DEVICE Status substitute(G threads, covey::detail::SolveForm form, int n, const T* a,
+                               int leading, Triangle triangle, int right_hand_sides, T* b,
+                               int b_leading, Scratch scratch) {
+  // A tile has no constant form. This one is only read.
+  T* const entries = const_cast<T*>(a);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  return kernels::DeviceCholesky<kernels::NativeFor<T>>::solve(
+      threads, form, kernels::callers_tile(entries, n, n, leading), triangle,
+      kernels::callers_tile(b, n, right_hand_sides, b_leading),
+      checked(scratch, cholesky_scratch_bytes<T>(n)));
 }
 
 }  // namespace detail
@@ -239,6 +264,43 @@ COVEY_DEVICE Status eigvalsh(Group group, int n, T* a, int leading, Real<T>* eig
   return detail::solve_hermitian<false>(detail::threads_of(group),
                                         kernels::callers_tile(a, n, n, leading), eigenvalues,
                                         scratch, options);
+}
+
+/// Reads one triangle of `a`, and overwrites all of `a` with its Cholesky factor. The group must
+/// have at least n threads.
+template <class Group, class T>
+COVEY_DEVICE Status cholesky(Group group, int n, T* a, int leading, Scratch scratch,
+                             const CholeskyOptions& options = {}) {
+  const auto threads = detail::threads_of(group);
+  COVEY_REQUIRE(n <= threads.size(), "covey::device: cholesky needs a group of n threads");
+  COVEY_REQUIRE(0 <= options.loading && options.loading <= kernels::Format<Real<T>>::greatest,
+                "covey::device: loading must be finite and not negative");
+  return kernels::DeviceCholesky<kernels::NativeFor<T>>::factor(
+      threads, kernels::callers_tile(a, n, n, leading), options.triangle,
+      static_cast<Real<T>>(options.loading),
+      detail::checked(scratch, cholesky_scratch_bytes<T>(n)));
+}
+
+/// Overwrites `b` with the x for which L L^H x = b, or R^H R x = b. Only the factor's own triangle
+/// is read. There are at most 256 right-hand sides.
+template <class Group, class T>
+COVEY_DEVICE Status cholesky_solve(Group group, int n, const T* factor, int leading,
+                                   int right_hand_sides, T* b, int b_leading, Scratch scratch,
+                                   const CholeskySolveOptions& options = {}) {
+  return detail::substitute(detail::threads_of(group), covey::detail::SolveForm::factored, n,
+                            factor, leading, options.triangle, right_hand_sides, b, b_leading,
+                            scratch);
+}
+
+/// Likewise for Ax = b, or A^H x = b, with a triangle A.
+template <class Group, class T>
+COVEY_DEVICE Status solve_triangular(Group group, int n, const T* a, int leading,
+                                     int right_hand_sides, T* b, int b_leading, Scratch scratch,
+                                     const TriangularOptions& options = {}) {
+  return detail::substitute(
+      detail::threads_of(group),
+      covey::detail::form_for_triangle(options.triangle == Triangle::upper, options.adjoint), n, a,
+      leading, options.triangle, right_hand_sides, b, b_leading, scratch);
 }
 
 }  // namespace covey::device

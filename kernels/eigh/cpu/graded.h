@@ -36,7 +36,7 @@ class GradedSolver {
       : values(arena.template take<V>(n)),
         n_(n),
         sorting_(arena, n),
-        r_{arena.template matrix<S>(n, n), arena.template take<V>(n)},
+        l_{arena.template matrix<S>(n, n), arena.template take<V>(n)},
         gains_(arena.template take<V>(n)),
         inverse_gains_(arena.template matrix<V>(n, 1)) {}
 
@@ -48,9 +48,9 @@ class GradedSolver {
     std::copy_n(a.data, a.leading * n_, g().data);
     sorting_.apply(g());
     scale_to_unit_diagonal();
-    cholesky(r_);
+    cholesky(l_);
     Mask is_firm = wanted;
-    for (int k = 0; k < n_; ++k) is_firm = is_firm && is_firm_pivot(r_.inverses[k]);
+    for (int k = 0; k < n_; ++k) is_firm = is_firm && is_firm_pivot(l_.inverses[k]);
     return is_firm;
   }
 
@@ -69,7 +69,7 @@ class GradedSolver {
       const V factor = root(norm2).inverse;
       // Adding +0 drops a zero's sign, which depends on the rotations that other lanes need.
       g().column(j).update(0, n_, [&](S x, int) { return x * factor + S{}; });
-      values[j] = diagonal(j) * (norm2 / abs2(r_.inverses[j]));
+      values[j] = diagonal(j) * (norm2 / abs2(l_.inverses[j]));
     }
     sorting_.undo(g());
     return has_turned;
@@ -87,30 +87,31 @@ class GradedSolver {
   V* values;
 
  private:
-  Matrix<S, Span> g() const { return r_.above; }
+  Matrix<S, Span> g() const { return l_.entries; }
   V diagonal(int k) const { return -sorting_.keys[k]; }
 
   void scale_to_unit_diagonal() const {
     const Column<V, Span> inverses = inverse_gains_.column(0);
     inverse_gains_.clear();
-    for (int j = 0; j < n_; ++j) {
+    for (int j = n_ - 1; j >= 0; --j) {
       gains_[j] = gain_of(diagonal(j));
       inverses.set(j, reciprocal(gains_[j]));
-      g().column(j).update(0, j, [&](S x, int c) { return x * inverses[c] * inverses.get(j); });
+      g().column(j).update(j + 1, n_,
+                           [&](S x, int c) { return x * inverses.get(j) * inverses[c]; });
       g().set(j, j, V{1});
     }
   }
 
-  /// G = D R^H. Each column's scale is its diagonal entry, and replaces its gain.
+  /// G = D L. Each column's scale is its diagonal entry, and replaces its gain.
   void form_g() const {
     for (int j = 0; j < n_; ++j) {
       for (int i = j + 1; i < n_; ++i) {
-        const V factor = r_.inverses[j] * (gains_[i] * inverse_gains_.get(j, 0));
-        g().set(i, j, conj(g().get(j, i)) * factor);
+        const V factor = l_.inverses[j] * (gains_[i] * inverse_gains_.get(j, 0));
+        g().set(i, j, g().get(i, j) * factor);
         g().set(j, i, S{});
       }
       g().set(j, j, V{1});
-      gains_[j] = gains_[j] / r_.inverses[j];
+      gains_[j] = gains_[j] / l_.inverses[j];
     }
   }
 
@@ -139,7 +140,7 @@ class GradedSolver {
 
   int n_;
   Sorting<S, Span> sorting_;
-  UpperTriangle<S, Span> r_;  ///< The Cholesky factor, and then G in its place.
+  LowerTriangle<S, Span> l_;  ///< The Cholesky factor, and then G in its place.
   V* gains_;
   Matrix<V, Span> inverse_gains_;
 };

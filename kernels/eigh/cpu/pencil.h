@@ -1,10 +1,11 @@
-// Reduces Av = lambda Bv to the standard problem of C = R^-H A R^-1, where B = R^H R. Both matrices
+// Reduces Av = lambda Bv to the standard problem of C = L^-1 A L^-H, where B = L L^H. Both matrices
 // are first scaled on both sides, and sorted if A is graded, as in `kernels/eigh/gpu/pencil.h`.
 #pragma once
 
 #include "kernels/eigh/cpu/graded.h"
 #include "kernels/eigh/cpu/sorting.h"
 #include "kernels/primitives/cpu/cholesky.h"
+#include "kernels/primitives/cpu/loading.h"
 #include "kernels/runtime/cpu/matrix.h"
 
 namespace covey::kernels::cpu {
@@ -25,13 +26,13 @@ class Pencil {
  public:
   Pencil(ChunkArena<Span>& arena, int n)
       : n_(n),
-        r_{arena.template matrix<S>(n, n), arena.template take<V>(n)},
+        l_{arena.template matrix<S>(n, n), arena.template take<V>(n)},
         spare_(arena.template matrix<S>(n, 2)),
         exponents_(arena.template matrix<V>(n, 1)),
         sorting_(arena, n) {}
 
   /// Where the caller puts the whole of B.
-  Matrix<S, Span> b() const { return r_.above; }
+  Matrix<S, Span> b() const { return l_.entries; }
 
   struct Reduced {
     V exponent = 0;  ///< The pencil's eigenvalues are those of C, times 2^this.
@@ -44,7 +45,7 @@ class Pencil {
     const V exponent = equilibrate(a, loading);
     const bool is_sorted = sort_if_graded(a);
     const auto is_definite = factor();
-    r_.solve_adjoint(a, 0, n_);
+    l_.solve(a);
     for (int j = 0; j < n_; ++j) {
       for (int i = 0; i <= j; ++i) {
         const S upper = a.get(i, j);
@@ -52,7 +53,7 @@ class Pencil {
         a.set(j, i, conj(upper));
       }
     }
-    r_.solve_adjoint(a, 0, n_);
+    l_.solve(a);
     mirror_lower(a);
     return {exponent, is_definite, is_sorted};
   }
@@ -64,7 +65,7 @@ class Pencil {
 
   /// Turns eigenvectors of C into those of the pencil.
   void restore(Matrix<S, Span> y, const Reduced& reduced) const {
-    r_.solve(y);
+    l_.solve_adjoint(y);
     if (reduced.is_sorted) sorting_.undo(y);
     for (int j = 0; j < y.columns; ++j)
       y.column(j).update(0, n_, [&](S x, int c) { return x * two_to(-exponents_.column(0)[c]); });
@@ -73,20 +74,9 @@ class Pencil {
  private:
   V equilibrate(Matrix<S, Span> a, V loading) const {
     const auto diagonal = [&](int i) { return real(b().get(i, i)); };
-    // The load is held as a number and an exponent, since it may be beyond the type's range.
-    V peak = 0;
-    for (int i = 0; i < n_; ++i) peak = max(peak, magnitude_of(diagonal(i)));
-    const V unit = exponent_of(peak) + 1;
-    V trace = 0;
-    for (int i = 0; i < n_; ++i) trace += AnyPowerOfTwo(-unit).times(diagonal(i));
-    const V load = loading * (trace / n_);
-
+    const auto load = DiagonalLoad<V>::of(loading, n_, diagonal);
     exponents_.clear();
-    for (int i = 0; i < n_; ++i) {
-      const V own = exponent_of(magnitude_of(diagonal(i)));
-      const V loaded = select(load == 0, own, max(own, exponent_of(magnitude_of(load)) + unit));
-      exponents_.set(i, 0, clamp_exponent<V>(V{simd::trunc((loaded * 0.5).all)}));
-    }
+    for (int i = 0; i < n_; ++i) exponents_.set(i, 0, load.row_exponent(diagonal(i)));
     const auto shift = [&](int c, int j) {
       return -exponents_.column(0)[c] - exponents_.get(j, 0);
     };
@@ -103,7 +93,7 @@ class Pencil {
       a.column(j).update(0, n_,
                          [&](S x, int c) { return AnyPowerOfTwo(shift(c, j) - largest).times(x); });
       b().column(j).update(0, n_, [&](S x, int c) { return AnyPowerOfTwo(shift(c, j)).times(x); });
-      b().set(j, j, diagonal(j) + AnyPowerOfTwo(unit - 2 * exponents_.get(j, 0)).times(load));
+      b().set(j, j, diagonal(j) + load.times_power_of_two(-2 * exponents_.get(j, 0)));
     }
     return largest;
   }
@@ -118,24 +108,24 @@ class Pencil {
     return true;
   }
 
-  /// Overwrites B with R, and returns whether B `is_safely_definite`.
+  /// Overwrites B with L, and returns whether B `is_safely_definite`.
   auto factor() const {
     const Matrix<S, Span> diagonal = spare_;
     for (int j = 0; j < n_; ++j) diagonal.set(j, 0, b().get(j, j));
-    cholesky(r_);
+    cholesky(l_);
     V trace = 0;
     const Matrix<S, Span> unit = spare_.columns_from(1, 1);
     for (int j = 0; j < n_; ++j) {
       unit.clear();
       unit.set(j, 0, V{1});
-      r_.solve_adjoint(unit, j, n_);
+      l_.solve(unit, j);
       trace += unit.column(0).norm2(j, n_) * real(diagonal.get(j, 0));
     }
     return is_safely_definite(trace);
   }
 
   int n_;
-  UpperTriangle<S, Span> r_;
+  LowerTriangle<S, Span> l_;
   Matrix<S, Span> spare_;
   Matrix<V, Span> exponents_;
   Sorting<S, Span> sorting_;

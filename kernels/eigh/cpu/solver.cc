@@ -55,7 +55,9 @@ class Solver<detail::EighProblem<T>, S, Span> {
     verdict.flag(is_beyond_range(peak), Status::non_finite);
     if (problem_.is_generalized()) {
       verdict.flag(is_beyond_range(load(pack, problem_.b, pencil_.b())), Status::non_finite);
-      reduced = pencil_.reduce(a_, problem_.loading);
+      const V loading = loading_of(pack, problem_.loading);
+      verdict.flag(is_beyond_range(magnitude_of(loading)), Status::non_finite);
+      reduced = pencil_.reduce(a_, loading);
       verdict.flag(!reduced.is_definite, Status::not_positive_definite);
       peak = a_.largest();
       verdict.flag(is_beyond_range(peak), Status::overflow);

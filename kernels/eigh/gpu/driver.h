@@ -96,7 +96,8 @@ COVEY_DEVICE Tile<T> solve_hermitian(Subgroup<G> group, Reduction& reduction,
   Verdict<> verdict;
   Pencil pencil(group, of_b);
   if (problem.is_generalized()) [[unlikely]] {
-    verdict = pencil.reduce(a, problem.loading);
+    verdict = pencil.template reduce<Reduction::has_room>(
+        a, in_batch ? loading_of(problem.loading, matrix) : 0);
     group.sync();  // The reduced matrix is whole before other threads read it.
   }
 
@@ -129,8 +130,8 @@ COVEY_DEVICE Tile<T> solve_hermitian(Subgroup<G> group, Reduction& reduction,
     v = reduction.back_transform(vector_count);
     group.sync();  // The vectors are whole before threads take one each.
   }
-  finish_pairs(group, pencil, {own, -Scaling<R>(peak).shift(), v, verdict}, problem, matrix,
-               in_batch && !is_solved);
+  finish_pairs<Reduction::has_room>(group, pencil, {own, -Scaling<R>(peak).shift(), v, verdict},
+                                    problem, matrix, in_batch && !is_solved);
   return v.first_columns(is_solved ? 0 : vector_count);
 }
 

@@ -17,6 +17,7 @@
 #include "kernels/math/scaling.h"
 #include "kernels/math/status.h"
 #include "kernels/primitives/gpu/cholesky.h"
+#include "kernels/primitives/gpu/loading.h"
 #include "kernels/primitives/gpu/triangular_solve_in_memory.h"
 #include "kernels/runtime/cuda/subgroup.h"
 
@@ -25,22 +26,6 @@ namespace covey::kernels {
 struct PencilRow {
   std::int16_t exponent;  ///< By which this row and column of A and B have been divided.
   std::int16_t source;    ///< The row that has been sorted to this place.
-};
-
-/// What loading adds to B's diagonal. It is held as a number and an exponent, since it may be
-/// beyond the type's range.
-template <class R>
-struct DiagonalLoad {
-  R number;
-  int unit;
-
-  /// The exponent by which to divide the row and column of this diagonal entry.
-  COVEY_DEVICE int row_exponent(R diagonal) const {
-    const int own = exponent<R>(magnitude(diagonal));
-    const int loaded = number == 0 ? own : max(own, exponent<R>(magnitude(number)) + unit);
-    return min(loaded / 2, Format<R>::bias - 1);
-  }
-  COVEY_DEVICE R times_power_of_two(int e) const { return std::ldexp(number, unit + e); }
 };
 
 /// For a standard problem, B has no rows.
@@ -64,18 +49,21 @@ class Pencil {
         rows_(scratch.rows) {}
 
   /// Overwrites `a` with C. Both tiles, and the result, are as `fetch_lower_twice` leaves them.
-  /// The caller has a barrier before, and needs one after.
+  /// The caller has a barrier before, and needs one after. For `HasRoom`, see `cholesky`.
+  template <bool HasRoom>
   COVEY_DEVICE Verdict<> reduce(Tile<T> a, R loading) {
     Verdict<> verdict;
     verdict.flag(!is_finite<R>(equilibrate(a, loading)), Status::non_finite);
     sort_if_graded(a);
-    cholesky(group_, n_, l_, inverse_diagonal_);
+    cholesky<HasRoom>(group_, n_, l_, inverse_diagonal_);
     verdict.flag(!is_definite(), Status::not_positive_definite);
-    for_own([&](int j) { substitute_alone<false>(l_, inverse_diagonal_, 0, n_, a.column(j)); });
+    for_own([&](int j) {
+      substitute_alone<false, HasRoom>(l_, inverse_diagonal_, 0, n_, a.column(j));
+    });
     group_.sync();  // The columns of L^-1 A are written before threads take its rows.
     const auto conjugated = [&](int i, int k) { return conj(l_(i, k)); };
     for_own([&](int i) {
-      substitute_alone<false>(conjugated, inverse_diagonal_, 0, n_, &a(i, 0), a.leading);
+      substitute_alone<false, HasRoom>(conjugated, inverse_diagonal_, 0, n_, &a(i, 0), a.leading);
     });
     group_.sync();  // The rows are final before other threads mirror entries into them.
     for_own([&](int i) {
@@ -95,9 +83,10 @@ class Pencil {
   }
 
   /// Turns an eigenvector of C into one of the pencil, and returns its largest magnitude.
+  template <bool HasRoom>
   COVEY_DEVICE Magnitude restore(T* y) const {
-    substitute_alone<true>([&](int i, int k) { return conj(l_(k, i)); }, inverse_diagonal_, 0, n_,
-                           y);
+    substitute_alone<true, HasRoom>([&](int i, int k) { return conj(l_(k, i)); }, inverse_diagonal_,
+                                    0, n_, y);
     if (is_sorted_) permute<true>(y, 1, n_, [&](int k) { return rows_[k].source; });
     Magnitude peak = 0;
     for (int i = 0; i < n_; ++i) {
@@ -123,20 +112,19 @@ class Pencil {
 
   COVEY_DEVICE static int exponent_of(T x) { return exponent<R>(magnitude(x)); }
 
-  /// Returns the largest magnitude in both matrices.
+  /// Returns the largest magnitude in both matrices and the loading.
   COVEY_DEVICE Magnitude equilibrate(Tile<T> a, R loading) {
     R diagonal = 0;
     for_own([&](int i) { diagonal = real(l_(i, i)); });
-    const int unit = group_.reduce(exponent_of(diagonal), Max{}) + 1;
-    const DiagonalLoad<R> load{
-        loading * (group_.reduce(std::ldexp(diagonal, -unit), Plus{}) / static_cast<R>(n_)), unit};
+    const auto load =
+        DiagonalLoad<R>::of(group_, loading, n_, [&](auto visit) { visit(diagonal); });
     for_own(
         [&](int i) { rows_[i].exponent = static_cast<std::int16_t>(load.row_exponent(diagonal)); });
     group_.sync();  // The exponents are written before other threads scale by them.
 
     const auto shift = [&](int i, int j) { return -rows_[i].exponent - rows_[j].exponent; };
     int largest = -4 * Format<R>::bias;
-    Magnitude peak = 0;
+    Magnitude peak = magnitude(loading);
     for_own([&](int i) {
       a(i, i) = a.diagonal(i);
       l_(i, i) = l_.diagonal(i);

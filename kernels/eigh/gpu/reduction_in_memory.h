@@ -44,6 +44,7 @@ class BlockReduction {
  public:
   static constexpr int band_rows = BlockEighLayout<T>::band_rows;
   static constexpr bool is_small = false;
+  static constexpr bool has_room = false;
 
   COVEY_DEVICE BlockReduction(G group, int width, const ReductionScratch<T>& scratch, Tile<T> a)
       : group_(group), width_(width), scratch_(scratch), a_(a) {

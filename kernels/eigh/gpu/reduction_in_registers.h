@@ -59,6 +59,7 @@ class RegisterReduction {
  public:
   static constexpr int band_rows = Scratch::band_rows;
   static constexpr bool is_small = Class::lanes < warp_size;
+  static constexpr bool has_room = Class::registers == 255;  ///< In its registers.
 
   COVEY_DEVICE RegisterReduction(Subgroup<G> group, Scratch& scratch, int n)
       : group_(group), scratch_(scratch), n_(n), skip_(Class::rows - n), a_(group.thread_rank()) {}

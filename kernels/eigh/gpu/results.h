@@ -49,7 +49,7 @@ COVEY_DEVICE void finish_vector(T* v, Magnitude peak, const detail::EighProblem<
 
 /// Finishes the vectors in their tile, each by one thread. If the subgroup `writes`, it also stores
 /// the eigenvalues and the status. The caller has a barrier before, and needs one after.
-template <Group G, class T>
+template <bool HasRoom = false, Group G, class T>
 COVEY_DEVICE void finish_pairs(Subgroup<G> group, const Pencil<G, T>& pencil, FoundPairs<T> found,
                                const detail::EighProblem<T>& problem, std::int64_t matrix,
                                bool writes) {
@@ -66,7 +66,7 @@ COVEY_DEVICE void finish_pairs(Subgroup<G> group, const Pencil<G, T>& pencil, Fo
       T& entry = v[pencil.place_of(problem.phase_reference)];
       entry = zero_if_noise(entry, found.vectors.rows);
     }
-    if (problem.is_generalized()) vector_peak = pencil.restore(v);
+    if (problem.is_generalized()) vector_peak = pencil.template restore<HasRoom>(v);
   }
 
   found.verdict.flag(!found.own.converged, Status::not_converged);

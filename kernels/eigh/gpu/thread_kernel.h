@@ -65,8 +65,8 @@ struct ThreadKernel {
     ThreadPencil<T, N> pencil;
     Verdict<> verdict;
     if constexpr (IsGeneralized) {
-      verdict =
-          pencil.reduce(problem.a.slice(matrix, 1), problem.b.slice(matrix, 1), problem.loading, a);
+      verdict = pencil.reduce(problem.a.slice(matrix, 1), problem.b.slice(matrix, 1),
+                              loading_of(problem.loading, matrix), a);
     } else {
       for_each_lower<N>([&](int i, int j) { a.lower[i][j] = problem.a(matrix, i, j); });
     }

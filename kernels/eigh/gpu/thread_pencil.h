@@ -19,17 +19,16 @@ class ThreadPencil {
   /// Sets `c` to L^-1 A L^-H, for the lower triangles `a` and `b`.
   COVEY_DEVICE Verdict<> reduce(const View<const T>& a, const View<const T>& b, R loading,
                                 HeldHermitian<T, N>& c) {
-    int unit = -4 * Format<R>::bias;
-    unrolled<N>(0, [&](int i) { unit = max(unit, exponent_of(real(b(0, i, i))) + 1); });
-    R trace = 0;
-    unrolled<N>(0, [&](int i) { trace += std::ldexp(real(b(0, i, i)), -unit); });
-    const DiagonalLoad<R> load{loading * (trace / N), unit};
+    const auto load = DiagonalLoad<R>::of(
+        loading, N, [&](auto visit) { unrolled<N>(0, [&](int i) { visit(real(b(0, i, i))); }); },
+        [](auto own, auto /*combine*/) { return own; });
     sort_rows(a, b, load);
 
     Verdict<> verdict;
     load_sorted(a, c);
     load_sorted(b, l_);
-    verdict.flag(!is_finite<R>(max(c.peak(), l_.peak())), Status::non_finite);
+    verdict.flag(!is_finite<R>(max(max(c.peak(), l_.peak()), magnitude(loading))),
+                 Status::non_finite);
     equilibrate(c, load);
     verdict.flag(!factor(), Status::not_positive_definite);
 

@@ -23,12 +23,12 @@ struct LstsqFactors {
   /// the next return the largest magnitude in the input.
   template <class RidgeRoot>
   V factor_stacked(const RidgeRoot& ridge_root) const {
-    for (int j = 0; j < r.above.columns; ++j) {
-      std::fill_n(r.above.column(j).chunks, Column<S, Span>::chunks_for(j + 1), S{});
-      r.above.set(j, j, ridge_root(j));
+    for (int j = 0; j < r.entries.columns; ++j) {
+      std::fill_n(r.entries.column(j).chunks, Column<S, Span>::chunks_for(j + 1), S{});
+      r.entries.set(j, j, ridge_root(j));
     }
     const V peak = qr.factor();
-    for (int k = 0; k < r.above.columns; ++k) note_diagonal(k, qr.diagonal(k));
+    for (int k = 0; k < r.entries.columns; ++k) probe.note_diagonal(k, qr.diagonal(k));
     return peak;
   }
 
@@ -41,8 +41,8 @@ struct LstsqFactors {
     for (int j = 0; j < a.columns; ++j) qr.shifts.set(j, 0, shifts[j]);
     triangularise(a, tau);
     for (int k = 0; k < a.columns; ++k) {
-      r.above.column(k).assign(k, a.column(k), k);
-      note_diagonal(k, real(a.get(k, k)));
+      r.entries.column(k).assign(k, a.column(k), k);
+      probe.note_diagonal(k, real(a.get(k, k)));
     }
     return peak;
   }
@@ -50,28 +50,14 @@ struct LstsqFactors {
   StackedQr<S, Span> qr;
   Column<S, Span> tau;  ///< Of the ordinary QR.
   UpperTriangle<S, Span> r;
-  TriangleProbe<S, Span> probe;
-
- private:
-  /// Reflectors keep norms, so R's column has that of the stack's.
-  void note_diagonal(int k, V diagonal) const {
-    V norm2 = 0;
-    r.above.column(k).for_each(0, k, [&](S chunk) { norm2 = add_abs2(norm2, chunk); });
-    probe.norms2[k] = add_abs2(total<Span>(norm2), diagonal);
-    r.inverses[k] = reciprocal(diagonal);
-  }
+  TriangleProbe<true, S, Span> probe;
 };
 
 /// The exponent that brings a right-hand side to R's scale, where its rows scale with R's columns
 /// by `shifts(chunk)`. That is so in the Gram solve and for a wide matrix.
 template <class S, int Span, class Shifts>
 Real<S> shift_for_top(Column<S, Span> x, int rows, const Shifts& shifts) {
-  using V = Real<S>;
-  V largest = -4 * Format<V>::bias;
-  for (int c = 0; c < x.chunks_for(rows); ++c)
-    largest =
-        select(is_zero(x[c]), largest, max(largest, exponent_of(magnitude_of(x[c])) + shifts(c)));
-  return Format<V>::headroom - greatest<Span>(largest);
+  return column_exponent<Real<S>> - greatest_exponent(x, rows, shifts);
 }
 
 /// A wide matrix's Ax - b is the ridge's root times the top of Q [R^-H b; 0].

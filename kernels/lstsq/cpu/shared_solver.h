@@ -104,7 +104,7 @@ class SharedSolver {
     verdict.flag(is_rank_deficient<S>(f_.probe), Status::rank_deficient);
 
     const Pack<V, lanes> plain(0, 1);
-    plain.store(f_.r.above, r_, Entries::upper);
+    plain.store(f_.r.entries, r_, Entries::upper);
     for (const View<T>& q : {q_, top_of_q_})
       std::fill_n(q.data, round_up<std::int64_t>(q.rows, block) * q.row_stride, T{});
     for (int first = 0; q_.rows > 0 && first < n_; first += block) {

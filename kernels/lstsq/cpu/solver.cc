@@ -203,7 +203,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
       b.top.clear();
       for (int k = 0; k < n_; ++k) f_.qr.reflect(k, true, b);
     } else {
-      f_.r.solve_adjoint(b.top, 0, n_);
+      f_.r.solve_adjoint(b.top);
     }
     // R is scaled to 2^headroom, so the first solve has left the top that much smaller.
     for (int j = 0; problem_.form == Form::gram && j < b.top.columns; ++j) {

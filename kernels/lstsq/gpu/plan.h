@@ -30,7 +30,8 @@ template <class T, class Go>
 bool try_sharing(const detail::LstsqProblem<T>& problem, const Card& card, const Go& go) {
   if (!try_register_tier<SharedLstsq, hopper::shared_lstsq<T>>(problem, card, go))
     return try_shared_blocks(problem, card, go);
-  if (const SettleStatus<T> settle{problem}; problem.b.columns > 1) go(settle, settle.launch());
+  const SettleStatus<T> settle{problem.x, problem.residual_norms, problem.status};
+  if (problem.b.columns > 1) go(settle, settle.launch());
   return true;
 }
 

@@ -1,9 +1,6 @@
 // Plain least squares in the register tier: one right-hand side, and no ridge. This is the QR of
 // [A b], which leaves Q^H b in the last column, and then a back substitution. A wide matrix is
 // factored as its transpose, and x = Q [R^-H b; 0].
-//
-// The first pivot column is never updated, so it stays in the tile. The fragments hold the columns
-// after it, which makes room for b at no cost.
 #pragma once
 
 #include <cmath>
@@ -12,8 +9,7 @@
 #include "kernels/lstsq/gpu/adjoint_scale.h"
 #include "kernels/lstsq/gpu/long_solution.h"
 #include "kernels/primitives/gpu/evidence.h"
-#include "kernels/primitives/gpu/qr_in_registers.h"
-#include "kernels/primitives/gpu/triangular_solve_in_registers.h"
+#include "kernels/primitives/gpu/qr_with_rider.h"
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/launch.h"
 #include "kernels/runtime/cuda/staging.h"
@@ -62,59 +58,20 @@ struct RegisterLstsq {
         group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
         [&](const T& global, T& local) { group.fetch(local, global); });
     stage.load(group, dense, steps.begin);
-    triangularise(group, steps, stage.tile(), summaries);
+    triangularise_with_rider<Class>(group, steps, stage.tile(), summaries);
     if (group.thread_rank() >= warp_size) return;
     is_wide ? finish_wide(group.warp(), stage, steps, summaries)
             : finish(group.warp(), stage, steps, summaries);
   }
 
  private:
-  /// Leaves Q^H b and all of R but its diagonal in the tile, at the scale of their columns.
-  template <Group G>
-  COVEY_DEVICE static void triangularise(G group, Steps steps, T* tile, Summary* summaries) {
-    const auto column = [&](int k) { return tile + k * Frag::leading; };
-    Frag a(group.thread_rank());
-    a.load(column(1));
-    auto first = a.read(column(steps.begin));
-    group.sync();  // The first column has been read before its scaled form overwrites it.
-    const Summary of_first = scale(group, first);
-    if (a.column_lane() == 0) a.write(first, column(steps.begin));
-    if (group.thread_rank() % Class::lanes == 0) summaries[steps.begin] = of_first;
-    a.for_each_column(0, [&](int c) {
-      const Summary summary = scale(group, a[c]);
-      if (a.row_lane() == 0 && a.column(c) >= steps.begin) summaries[a.column(c) + 1] = summary;
-    });
-    group.sync();  // The first column and the summaries are written before others use them.
-
-    a.for_each_column(0, [&](int round) {
-      const int top = round * Class::column_lanes;
-      COVEY_UNROLL_BY(1)
-      for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
-        // Columns up to k are no longer needed, so it does no harm to reflect them again.
-        const R beta = qr_step(group, a, column(k), round, k, every_column).reflector().beta;
-        if (a.column(round) == k) {
-          a.write(a[round], column(k + 1));
-          if (a.row_lane() == 0) summaries[k].diagonal = beta;
-        }
-        group.sync();  // Column k + 1 is published before any lane reads it.
-      }
-    });
-  }
-
-  template <Group G>
-  COVEY_DEVICE static Summary scale(G group, typename Frag::Column& x) {
-    const Magnitude peak = group.warp().reduce(Class::row_lanes, partial_peak<Frag>(x), Max{});
-    scale_rows<Frag>(x, column_scaling<R>(peak).factor());
-    return {peak, team_sum(group, Class::row_lanes, partial_norm2<Frag>(x)), 0};
-  }
-
   template <Group W>
   COVEY_DEVICE void finish(W warp, const Stage& stage, Steps steps,
                            const Summary* summaries) const {
     const T* const y = stage.tile() + steps.end * Frag::leading;
     const auto scaling_of_b = column_scaling<R>(summaries[steps.end].peak);
     const R residual = norm_from(warp, y, steps.end) * scaling_of_b.inverse();
-    RegisterTriangle<W, T, Class> r(warp, stage.tile(), steps, summaries);
+    RegisterTriangle<W, T, Class, WithProbe::solve> r(warp, stage.tile(), steps, summaries);
     r.for_each_entry([&](int i, T& x) { x = y[i]; });
     Evidence<R> evidence{summaries[steps.end].peak, magnitude(residual), r.solve()};
     r.for_each_entry([&](int i, T& x) {
@@ -136,7 +93,7 @@ struct RegisterLstsq {
   COVEY_DEVICE void finish_wide(W warp, const Stage& stage, Steps steps,
                                 const Summary* summaries) const {
     const auto shift_of_row = [&](int i) { return column_scaling<R>(summaries[i].peak).shift(); };
-    RegisterTriangle<W, T, Class, /*Adjoint=*/true> r(warp, stage.tile(), steps, summaries);
+    RegisterTriangle<W, T, Class, WithProbe::adjoint_solve> r(warp, stage.tile(), steps, summaries);
     Evidence<R> evidence;
     AdjointScale<R> scale;
     r.for_each_entry([&](int i, T& y) {

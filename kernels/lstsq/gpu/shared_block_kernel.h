@@ -142,7 +142,7 @@ bool try_shared_blocks(const detail::LstsqProblem<T>& problem, const Card& card,
   go(kernel, {shares.factorisations * kernel.blocks_each,
               threads_for(kernel.width * std::max(shape.columns, shape.right_hand_sides)),
               bytes_for<typename BlockSharedLstsq<T>::Scratch>(shape)});
-  const SettleStatus<T> settle{problem};
+  const SettleStatus<T> settle{problem.x, problem.residual_norms, problem.status};
   go(settle, settle.launch());
   return true;
 }

@@ -29,4 +29,29 @@ void add_multiples(Column<S, Span> v, Matrix<S, Span> x, int begin, int end,
   }
 }
 
+/// From the chunks from `top` to `bottom` of x's first columns, subtracts the columns of `a` from
+/// `begin` to `end`, each times `weight(its number, x's column)`. The sums stay in registers.
+template <int Count, class S, int Span, class Weight>
+void subtract_product(Matrix<S, Span> a, int begin, int end, const Weight& weight,
+                      Matrix<S, Span> x, int top, int bottom) {
+  if (begin >= end) return;
+  // Half of the registers. Only AVX-512 has 32.
+  constexpr int most = (sizeof(xsimd::batch<float>) < 64 ? 2 : 4) / (is_complex<S> ? 2 : 1);
+  in_blocks<most>(top, bottom, [&]<int Chunks>(int first) {
+    S sums[Count][Chunks]{};
+    const auto for_each_sum = [&](const auto& visit) {
+      COVEY_UNROLLED
+      for (int j = 0; j < Count; ++j) {
+        COVEY_UNROLLED
+        for (int c = 0; c < Chunks; ++c) visit(sums[j][c], first + c, j);
+      }
+    };
+    for (int k = begin; k < end; ++k) {
+      for_each_sum(
+          [&](S& sum, int c, int j) { sum = add_product(sum, a.column(k)[c], weight(k, j)); });
+    }
+    for_each_sum([&](S sum, int c, int j) { x.column(j)[c] = x.column(j)[c] - sum; });
+  });
+}
+
 }  // namespace covey::kernels::cpu

@@ -10,14 +10,15 @@ namespace covey::kernels {
 
 /// Overwrites the entries `l(i, j)` below the diagonal with L, and writes the reciprocals of L's
 /// diagonal apart. A pivot that is not positive fills the rest with NaN. Unless it `writes`, a
-/// subgroup only keeps in lockstep with its warp.
+/// subgroup only keeps in lockstep with its warp. Returns the pivot of this thread's row.
 ///
-/// A few columns at a time share the loads of a thread's own row. The caller needs a barrier
-/// before, unless each thread has written its own row, and none after.
-template <Group G, class Matrix, class R>
-COVEY_DEVICE void cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagonal,
-                           bool writes = true) {
-  constexpr int columns = sizeof(R) > 4 ? 1 : 4;  // More doubles would spill registers.
+/// A few columns at a time share the loads of a thread's own row. Doubles would spill, unless the
+/// kernel `HasRoom` in its registers. The caller needs a barrier before, unless each thread has
+/// written its own row, and none after.
+template <bool HasRoom = false, Group G, class Matrix, class R>
+COVEY_DEVICE R cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagonal,
+                        bool writes = true) {
+  constexpr int columns = sizeof(R) > 4 && !HasRoom ? 1 : 4;
   const int i = group.thread_rank();
   R pivot = i < n ? real(l(i, i)) : 1;
   COVEY_UNROLL_BY(1)
@@ -50,6 +51,7 @@ COVEY_DEVICE void cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagon
       pivot -= abs2(sums[c]);
     });
   }
+  return pivot;
 }
 
 }  // namespace covey::kernels

@@ -7,8 +7,7 @@
 
 namespace covey::kernels {
 
-/// The whole subgroup takes the product,
-/// and its first warp alone makes the solves.
+/// The whole subgroup takes the product, and its first warp alone makes the solves.
 template <Group G, class UpperTriangle, class T>
 struct TriangleProbe {
   using R = Real<T>;
@@ -52,10 +51,10 @@ struct TriangleProbe {
 };
 
 /// Gives the answer to the subgroup's first warp, and false to any other. `spare` has room for n.
-template <Group G, class UpperTriangle, class T>
+template <TriangleOf Source = TriangleOf::qr, Group G, class UpperTriangle, class T>
 COVEY_DEVICE bool is_rank_deficient(Subgroup<G> group, const UpperTriangle& r, int n, T* spare) {
   const TriangleProbe<G, UpperTriangle, T> probe{group, r, n, spare};
-  return is_rank_deficient<T>(probe) && probe.team.has_column;
+  return is_rank_deficient<T, Source>(probe) && probe.team.has_column;
 }
 
 }  // namespace covey::kernels

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "covey/status.h"
@@ -23,6 +24,7 @@ struct PanelLayout {
   int width;  ///< The lanes per column.
   int leading;
   int panel_columns;
+  int own_bytes = 0;  ///< Room for a kernel's other scratch.
   /// Whether the panel and tau lie in shared memory, though the matrix lies in the workspace.
   bool panel_apart = false;
   Status retried = Status::ok;  ///< Unless it is `ok`, see `as_retry`.
@@ -42,6 +44,7 @@ struct PanelScratch {
     norms2 = arena.take<Real<T>>(layout.columns);
     order = arena.take<std::int32_t>(layout.columns);
     scalings = arena.take<Scaling<Real<T>>>(max(layout.columns, layout.panel_columns));
+    own = arena.take<std::byte>(layout.own_bytes, layout.own_bytes > 0 ? 16 : 1);
   }
 
   template <Space Where>
@@ -64,6 +67,7 @@ struct PanelScratch {
   Real<T>* norms2{};  ///< This and the next are for pivoting.
   std::int32_t* order{};
   Scaling<Real<T>>* scalings{};
+  std::byte* own{};
 };
 
 /// The lanes per column in the block tier: enough to give each `rows_per_lane`, and to fill a warp.
@@ -76,13 +80,17 @@ inline int team_width(int rows, int columns, int rows_per_lane) {
 /// For a block-tier kernel that holds `a`, and takes `more_columns` a panel at a time.
 template <template <class, Space> class BlockKernel, class Problem, class T, class Go>
 void plan_panels(const Problem& problem, const View<const T>& a, std::int64_t more_columns,
-                 const Card& card, const Go& go) {
+                 const Card& card, const Go& go, std::size_t own_bytes = 0) {
   const auto rows = static_cast<int>(a.rows);
   const auto columns = static_cast<int>(a.columns);
   const auto layout_for = [&](int width) {
     return PanelLayout<T>{
-        rows, columns, width, leading_dimension<T>(rows, width),
-        static_cast<int>(std::min<std::int64_t>(more_columns, block_tier_threads / width))};
+        rows,
+        columns,
+        width,
+        leading_dimension<T>(rows, width),
+        static_cast<int>(std::min<std::int64_t>(more_columns, block_tier_threads / width)),
+        static_cast<int>(own_bytes)};
   };
 
   PanelLayout<T> layout = layout_for(team_width(rows, columns, 32));

@@ -56,17 +56,26 @@ COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* piv
   return column;
 }
 
-/// Multiplies `c` by the adjoint of the product of the reflectors in `tile`.
-template <Group G, class T, class Class>
-COVEY_DEVICE void apply_q_adjoint(G group, const T* tile, const T* tau, Steps steps,
+/// A reflector's adjoint, as I + gain v v^H, but for the tail of v.
+template <class T>
+struct HeadAndGain {
+  T head;
+  T gain;
+};
+
+/// Multiplies `c` by the adjoint of the product of the reflectors whose tails are in `tile`.
+/// `rest_of(k)` returns a `HeadAndGain`.
+template <Group G, class T, class Class, class RestOf>
+COVEY_DEVICE void apply_q_adjoint(G group, const T* tile, RestOf rest_of, Steps steps,
                                   Fragment<T, Class>& c) {
   COVEY_UNROLL
   for (int top = 0; top < Class::rows; top += Class::column_lanes) {
     COVEY_UNROLL_BY(1)
     for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
       ReflectorRows<T, Class> v(c, c.column_in(tile, k), top, k);
-      v.set_head(c, 1);
-      v.apply(group, -conj(tau[k]), c, 0, every_column);
+      const HeadAndGain<T> rest = rest_of(k);
+      v.set_head(c, rest.head);
+      v.apply(group, rest.gain, c, 0, every_column);
     }
   }
 }

@@ -15,15 +15,25 @@ COVEY_DEVICE auto entry_of(const UpperTriangle& r, int i, int k) {
   return Adjoint ? conj(r(k, i)) : r(i, k);
 }
 
-/// A team sets x = R^-1 x, or R^-H x. `r` has `r(i, j)` above the diagonal, and a real
-/// `r.diagonal(k)`. Each entry of x stays with its lane, so there is no barrier. If `Grows`, each
-/// entry is `grown` before it is solved for, as the condition estimate needs.
+/// Likewise, the reciprocal of a diagonal entry.
+template <bool Adjoint, class UpperTriangle>
+COVEY_DEVICE auto inverse_at(const UpperTriangle& r, int k) {
+  if constexpr (requires { r.reciprocals; }) {
+    return Adjoint ? conj(r.reciprocals[k]) : r.reciprocals[k];
+  } else {
+    return reciprocal(r.diagonal(k));
+  }
+}
+
+/// A team sets x = R^-1 x, or R^-H x. `r` has `r(i, j)` above the diagonal, and either a real
+/// `r.diagonal(k)` or `r.reciprocals`. Each entry of x stays with its lane, so there is no barrier.
+/// If `Grows`, each entry is `grown` before it is solved for, as the condition estimate needs.
 template <bool Adjoint, bool Grows = false, Group G, class UpperTriangle, class T>
 COVEY_DEVICE void substitute(G group, Team team, const UpperTriangle& r, int n, T* x) {
   for (int step = 0; step < n; ++step) {
     const int k = Adjoint ? step : n - 1 - step;
     T solved = 0;
-    if (team.owns(k)) x[k] = solved = (Grows ? grown(x[k]) : x[k]) * reciprocal(r.diagonal(k));
+    if (team.owns(k)) x[k] = solved = (Grows ? grown(x[k]) : x[k]) * inverse_at<Adjoint>(r, k);
     solved = group.warp().broadcast(team.width, solved, k & (team.width - 1));
     team.for_each_own(Adjoint ? k + 1 : 0, Adjoint ? n : k, [&](int i) {
       x[i] = add_product(x[i], entry_of<Adjoint>(r, i, k), -solved);
@@ -88,11 +98,12 @@ COVEY_DEVICE void substitute_held(G group, int lane, bool solves, const UpperTri
 
 /// One thread solves with the rows and columns from `begin` to n of a lower or `Upper` triangle,
 /// whose entries are `entry(i, k)`. The entries of x lie `stride` apart. A few rows at a time share
-/// the loads of x, and give the multipliers independent sums.
-template <bool Upper, class T, class Entry>
+/// the loads of x, and give the multipliers independent sums. Doubles take fewer, unless the
+/// kernel `HasRoom` in its registers.
+template <bool Upper, bool HasRoom = false, class T, class Entry>
 COVEY_DEVICE void substitute_alone(Entry entry, const Real<T>* inverse_diagonal, int begin, int n,
                                    T* x, int stride = 1) {
-  constexpr int rows = sizeof(Real<T>) > 4 ? 2 : 4;  // More would spill registers.
+  constexpr int rows = sizeof(Real<T>) > 4 && !HasRoom ? 2 : 4;
   const auto row_at = [&](int step) { return Upper ? n - 1 - (step - begin) : step; };
   COVEY_UNROLL_BY(1)
   for (int first = begin; first < n; first += rows) {

@@ -2,6 +2,9 @@
 // tile. Up to a warp of lanes hold the vector, dealt out cyclically.
 #pragma once
 
+#include <cstdint>
+#include <utility>
+
 #include "kernels/math/rank.h"
 #include "kernels/primitives/gpu/qr_in_registers.h"
 #include "kernels/runtime/cuda/fragment.h"
@@ -17,11 +20,26 @@ struct ColumnSummary {
   R diagonal;
 };
 
-/// It is also the probe of `kernels/math/rank.h`, so that the condition estimate can share a solve.
-template <Group W, class T, class Class, bool Adjoint = false>
+/// The reciprocal of a column's diagonal entry. A summary may be just that, real or complex.
+template <class Summary>
+COVEY_DEVICE auto inverse_of(const Summary& column) {
+  if constexpr (requires { column.diagonal; }) {
+    return reciprocal(column.diagonal);
+  } else {
+    return column;
+  }
+}
+
+/// What is done to x while the rank is judged. Two substitutions can share their loads and their
+/// latencies.
+enum class WithProbe : std::uint8_t { nothing, solve, adjoint_solve };
+
+/// It is also the probe of `kernels/math/rank.h`, unless its `Summary` is only a reciprocal.
+template <Group W, class T, class Class, WithProbe Task, class Summary = ColumnSummary<Real<T>>>
 class RegisterTriangle {
   using R = Real<T>;
   using Frag = Fragment<T, Class>;
+  using Inverse = decltype(inverse_of(std::declval<Summary>()));
   static constexpr int lanes = min(Class::lanes, warp_size);
   static constexpr int slots = ceil_div(Class::columns, lanes);
   /// A large triangle has a real loop over each slot's steps. Unrolled, they would run once each,
@@ -30,14 +48,13 @@ class RegisterTriangle {
   static_assert(is_unrolled || lanes == warp_size);
 
  public:
-  COVEY_DEVICE RegisterTriangle(W warp, const T* tile, Steps steps,
-                                const ColumnSummary<R>* summaries)
+  COVEY_DEVICE RegisterTriangle(W warp, const T* tile, Steps steps, const Summary* summaries)
       : warp_(warp),
         lane_(warp.thread_rank() % lanes),
         tile_(tile),
         steps_(steps),
         summaries_(summaries) {
-    for_each_slot([&](int slot, int i) { inverses_[slot] = reciprocal(summaries[i].diagonal); });
+    for_each_slot([&](int slot, int i) { inverses_[slot] = inverse_of(summaries[i]); });
   }
 
   /// Calls `visit(row, entry)` for this lane's entries of the vector x.
@@ -47,20 +64,26 @@ class RegisterTriangle {
   }
   COVEY_DEVICE T entry(int slot) const { return slot < slots ? x_[min(slot, slots - 1)] : T{0}; }
 
-  /// Returns whether the matrix is rank deficient, and sets x to R^-1 x, or R^-H x.
+  /// x = R^-1 x, or R^-H x.
+  template <bool Adjoint>
+  COVEY_DEVICE void substitute() {
+    Adjoint ? substitute_forward<true, false>() : substitute_back<true, false>();
+  }
+
+  /// Does its `Task`, and returns whether the matrix is rank deficient.
   COVEY_DEVICE bool solve() {
     const bool is_deficient = is_rank_deficient<T>(*this);
-    if (!is_solved_) Adjoint ? substitute_forward<false>() : substitute_back<false>();
+    if (!is_solved_) substitute<Task == WithProbe::adjoint_solve>();
     return is_deficient;
   }
 
-  // x is solved with the probe, since two substitutions can share their loads and latencies: in
-  // `solve_growing`, or in `solve_adjoint` if it is `Adjoint`.
   COVEY_DEVICE void solve_growing() {
-    substitute_back<true>();
+    substitute_back<Task == WithProbe::solve, true>();
     is_solved_ = true;
   }
-  COVEY_DEVICE void solve_adjoint() { substitute_forward<true>(); }
+  COVEY_DEVICE void solve_adjoint() {
+    substitute_forward<Task == WithProbe::adjoint_solve, true>();
+  }
 
   template <class Factor>
   COVEY_DEVICE R product(Factor factor) const {
@@ -109,16 +132,17 @@ class RegisterTriangle {
   }
 
   /// A lane reads its own columns of R, a packet at a time.
-  template <bool WithProbe>
+  template <bool OfX, bool OfProbe>
   COVEY_DEVICE void substitute_forward() {
     const auto for_each_vector = [&](auto visit) {
-      if (WithProbe) visit(w_);
-      if (Adjoint) visit(x_);
+      if (OfProbe) visit(w_);
+      if (OfX) visit(x_);
     };
     for_each_step<Frag::packet, false>(
         [&](int slot, int top) { substitute_packet(slot, top, for_each_vector); });
-    for_each_vector(
-        [&](T* v) { unrolled<slots>(0, [&](int slot) { v[slot] = v[slot] * inverses_[slot]; }); });
+    for_each_vector([&](T* v) {
+      unrolled<slots>(0, [&](int slot) { v[slot] = v[slot] * conj(inverses_[slot]); });
+    });
   }
 
   template <class ForEachVector>
@@ -133,7 +157,7 @@ class RegisterTriangle {
       if (is_unrolled && k >= Class::columns - 1) return;
       const int own = is_unrolled ? k / lanes : first_slot;
       for_each_vector([&](T* v) {
-        const T solved = warp_.broadcast(lanes, v[own] * inverses_[own], k % lanes);
+        const T solved = warp_.broadcast(lanes, v[own] * conj(inverses_[own]), k % lanes);
         unrolled<slots>(own, [&](int slot) {
           if (slot > own || lane_ > k % lanes)
             v[slot] = add_product(v[slot], conj(entries[slot].entry[place]), -solved);
@@ -143,21 +167,21 @@ class RegisterTriangle {
   }
 
   /// A column of R at a time. The size class's padding has inverses of zero, and adds nothing.
-  template <bool WithProbe>
+  template <bool OfX, bool OfProbe>
   COVEY_DEVICE void substitute_back() {
     const auto solved_x = [&](int slot) { return x_[slot] * inverses_[slot]; };
     const auto solved_w = [&](int slot) { return grown(w_[slot]) * inverses_[slot]; };
     const auto step = [&](int own, int k) {
-      const T of_x = Adjoint ? T{} : warp_.broadcast(lanes, solved_x(own), k % lanes);
-      const T of_w = WithProbe ? warp_.broadcast(lanes, solved_w(own), k % lanes) : T{};
+      const T of_x = OfX ? warp_.broadcast(lanes, solved_x(own), k % lanes) : T{};
+      const T of_w = OfProbe ? warp_.broadcast(lanes, solved_w(own), k % lanes) : T{};
       COVEY_UNROLL
       for (int slot = 0; slot < slots; ++slot) {
         if (slot > own) continue;
         // A branch here would keep the load from starting before the shuffles end.
         const T held = tile_[k * Frag::leading + min(row(slot), Class::columns - 1)];
         const T entry = select(slot < own || lane_ < k % lanes, held, T{0});
-        if (!Adjoint) x_[slot] = add_product(x_[slot], entry, -of_x);
-        if (WithProbe) w_[slot] = add_product(w_[slot], entry, -of_w);
+        if (OfX) x_[slot] = add_product(x_[slot], entry, -of_x);
+        if (OfProbe) w_[slot] = add_product(w_[slot], entry, -of_w);
       }
     };
     for_each_step<1, true>([&](int own, int k) {
@@ -165,8 +189,8 @@ class RegisterTriangle {
     });
     COVEY_UNROLL
     for (int slot = 0; slot < slots; ++slot) {
-      if (!Adjoint) x_[slot] = solved_x(slot);
-      if (WithProbe) w_[slot] = solved_w(slot);
+      if (OfX) x_[slot] = solved_x(slot);
+      if (OfProbe) w_[slot] = solved_w(slot);
     }
   }
 
@@ -174,8 +198,8 @@ class RegisterTriangle {
   int lane_;
   const T* tile_;
   Steps steps_;
-  const ColumnSummary<R>* summaries_;
-  R inverses_[slots]{};
+  const Summary* summaries_;
+  Inverse inverses_[slots]{};
   T x_[slots]{};
   T w_[slots]{};
   bool is_solved_ = false;

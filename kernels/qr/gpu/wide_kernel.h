@@ -108,7 +108,8 @@ struct WideQr {
 
     Scaling<R> scalings[Frag::column_slots];
     evidence.largest_input = max(evidence.largest_input, scale_columns(group, c, scalings));
-    apply_q_adjoint(group, stage.tile(), stage.scratch().tau, steps, c);
+    const auto rest_of = [&](int k) { return HeadAndGain<T>{1, -conj(stage.scratch().tau[k])}; };
+    apply_q_adjoint(group, stage.tile(), rest_of, steps, c);
     if (problem.positive_diagonal)
       c.update(
           [&](T entry, int i, int) { return entry * sign_of(c.column_in(stage.tile(), i)[i]); });

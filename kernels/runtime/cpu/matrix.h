@@ -172,6 +172,15 @@ struct Column {
   }
 };
 
+/// Of a column's entries, each times 2^`shifts(chunk)`. The padding must be zero.
+template <class S, int Span, class Shifts>
+Real<S> greatest_exponent(Column<S, Span> x, int rows, const Shifts& shifts) {
+  Real<S> most = -4 * Format<Real<S>>::bias;
+  for (int c = 0; c < x.chunks_for(rows); ++c)
+    most = select(is_zero(x[c]), most, max(most, exponent_of(magnitude_of(x[c])) + shifts(c)));
+  return greatest<Span>(most);
+}
+
 template <class S, int Span>
 struct Matrix {
   using Column = cpu::Column<S, Span>;

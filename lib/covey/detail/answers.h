@@ -8,6 +8,7 @@
 #include "covey/lstsq.h"
 #include "covey/power.h"
 #include "covey/qr.h"
+#include "covey/solve.h"
 #include "covey/status.h"
 
 namespace covey::detail {
@@ -42,6 +43,22 @@ struct LstsqAnswer {
 
   HostBatch<T> x;
   HostBatch<Real<T>> residual_norms;
+  HostBatch<Status> status;
+};
+
+template <class T>
+struct SolveAnswer {
+  template <class Executor>
+  SolveAnswer(const Executor& executor, HostBatch<T>& a, HostBatch<T>& b, Assume assume,
+              Triangle triangle)
+      : x(a.view().batch, a.view().columns, b.view().columns), status(a.view().batch, 1, 1) {
+    call_from_host(
+        executor,
+        [&](const auto& on, auto... views) { covey::solve(on, views..., {assume, triangle}); }, a,
+        b, x, status);
+  }
+
+  HostBatch<T> x;
   HostBatch<Status> status;
 };
 
