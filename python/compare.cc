@@ -1,10 +1,12 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <complex>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "covey/covey.h"
 #include "lib/call/checked_call.h"
@@ -14,8 +16,12 @@
 namespace covey::python {
 namespace {
 
-/// Returns the worst residual and the worst disagreement, each with its matrix. `a` is on the host.
-auto compare(const Executor& executor, const Array& a, std::string_view operation, bool upper) {
+/// Returns the worst residual and the worst disagreement, each with its matrix. The arrays are A
+/// and any b, on the host.
+auto compare(const Executor& executor, const std::vector<Array>& arrays, std::string_view operation,
+             bool upper, bool is_definite) {
+  const Array& a = arrays.at(0);
+  const Triangle triangle = upper ? Triangle::upper : Triangle::lower;
   Comparison found;
   const auto compare_if_of = [&]<class T>(T) {
     if (a.dtype() != nb::dtype<T>()) return;
@@ -23,7 +29,9 @@ auto compare(const Executor& executor, const Array& a, std::string_view operatio
     const auto compare_on = [&](const auto& on) {
       if (operation == "qr") return compare_qr(on, given);
       if (operation == "power") return compare_power_iteration(on, given);
-      return compare_eigh(on, given, upper ? Triangle::upper : Triangle::lower);
+      if (operation == "eigh") return compare_eigh(on, given, triangle);
+      return compare_solve(on, given, detail::typed_view<const T>(argument_of("b", arrays.at(1))),
+                           is_definite ? Assume::positive_definite : Assume::general, triangle);
     };
     const Interruptible unlocked;
     if (executor.route == Route::eigen) {
@@ -45,7 +53,8 @@ auto compare(const Executor& executor, const Array& a, std::string_view operatio
 
 void bind_compare(nb::module_& module) {
   using nb::arg;
-  module.def("compare", compare, arg("executor"), arg("a"), arg("operation"), arg("upper"));
+  module.def("compare", compare, arg("executor"), arg("arrays"), arg("operation"), arg("upper"),
+             arg("is_definite"));
 }
 
 }  // namespace covey::python

@@ -1,4 +1,4 @@
-"""QR, least squares and eigenproblems on large batches of small matrices.
+"""QR, solves and eigenproblems on large batches of small matrices.
 
 Arrays may be NumPy's, CuPy's, PyTorch's, JAX's or Dask's. The last two axes are a matrix, and any
 before them are batch axes. Work runs where the first array lives, results are of its kind, and no
@@ -8,6 +8,8 @@ the CPU. Every function also takes:
 check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
     for the GPU: see the result's `status`, or look for NaN. A flagged update returns its old R.
+return_status
+    Raise for no matrix, as with `check=False`, and return `(result, status)`.
 backend
     "cuda", "cpu" or "eigen". The default is "cuda" for an array on a GPU, and else "cpu".
 kernel
@@ -22,6 +24,16 @@ from covey._lstsq import LstsqResult, gram_solve, lstsq
 from covey._power import PowerResult, power_iteration
 from covey._qr import PivotedQRResult, PivotedRawQRResult, PivotedRResult, QRResult, RawQRResult, qr
 from covey._qr_update import qr_update
+from covey._solve import (
+    SlogdetResult,
+    cholesky,
+    cholesky_solve,
+    det,
+    inv,
+    slogdet,
+    solve,
+    solve_triangular,
+)
 from covey._status import LinAlgError, Status
 
 __all__ = [
@@ -34,15 +46,23 @@ __all__ = [
     "PowerResult",
     "QRResult",
     "RawQRResult",
+    "SlogdetResult",
     "Status",
     "__version__",
+    "cholesky",
+    "cholesky_solve",
+    "det",
     "eigh",
     "eigvalsh",
     "gram_solve",
+    "inv",
     "lstsq",
     "power_iteration",
     "qr",
     "qr_update",
+    "slogdet",
+    "solve",
+    "solve_triangular",
 ]
 
 # Pickles and tracebacks then name no private module.

@@ -3,12 +3,14 @@
 import functools
 import operator
 import sys
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
 type Array = Any
 """An array of NumPy, CuPy, PyTorch, JAX or Dask."""
+
+type Triangle = Literal["L", "U", "l", "u"]
 
 _INT32_MAX = 2**31 - 1
 _WORKING_DTYPES: dict[str, np.dtype[Any]] = {
@@ -72,3 +74,8 @@ def integer(name: str, value: SupportsIndex, least: int, most: int = _INT32_MAX)
 def require_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
     if value not in choices:
         raise ValueError(f"{name} is {value!r}, but must be one of {choices}")
+
+
+def is_upper(triangle: str) -> bool:
+    require_choice("UPLO", triangle, ("L", "U", "l", "u"))
+    return triangle in "Uu"

@@ -4,14 +4,16 @@ import dataclasses
 import math
 from typing import Any, Self
 
+import numpy as np
+
 from covey import _core
+from covey._advice import Flagged
 from covey._arguments import Array, is_instance
 from covey._dask import call_lazily
 from covey._foreign import call_on_loan, is_foreign
 from covey._narrowing import flag_narrowing_overflow
 from covey._signature import Signature, operands_of, signature_of
 from covey._sites import Backend, Kernel, check_site_options, site_for
-from covey._status import raise_if_flagged
 
 type Arrays = dict[str, Array]
 
@@ -45,6 +47,13 @@ class Call:
             return call_lazily(self, inputs)
         return call_on_loan(self.solve, inputs)
 
+    def unless_number(self, name: str, value: Any) -> Array | None:
+        """For what is either an option, or an array with one number for each matrix."""
+        if not np.isscalar(value):
+            return value
+        self.options[name] = value
+        return None
+
     def signature(self, inputs: Arrays) -> Signature:
         """Refuses a wrong call, and solves nothing."""
         check_site_options(self.backend, self.kernel, self.threads)
@@ -77,10 +86,10 @@ class Call:
 
             if narrows and signature.scalar.name in ("float64", "complex128"):
                 self.fit_single_precision(inputs, outputs)
-            if self.check:
-                raise_if_flagged(
-                    self.public_name or self.function, outputs["status"], origin, inputs
-                )
+            if self.check and outputs["status"].any():
+                function = self.public_name or self.function
+                flagged = Flagged(function, inputs, self.options, np.dtype(signature.scalar.name))
+                raise flagged.error(outputs["status"], origin)
             return {name: array if array.ndim else array[()] for name, array in outputs.items()}
 
     def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:

@@ -1,13 +1,11 @@
 """Hermitian eigenproblems."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from covey._arguments import Array, from_start, require_choice
+from covey._arguments import Array, Triangle, from_start, is_upper
 from covey._call import Call, HasStatus
-from covey._screening import screens_arguments
+from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
-
-type Triangle = Literal["L", "U", "l", "u"]
 
 
 class _Eigenpairs(NamedTuple):
@@ -19,13 +17,13 @@ class EighResult(_Eigenpairs, HasStatus):
     """Unpacks as `eigenvalues, eigenvectors`."""
 
 
-@screens_arguments
+@public
 def eigh(
     a: Array,
     UPLO: Triangle = "L",
     *,
     b: Array | None = None,
-    loading: float = 0,
+    loading: float | Array = 0,
     largest: int | None = None,
     smallest: int | None = None,
     phase_reference: int | None = None,
@@ -33,7 +31,7 @@ def eigh(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> EighResult:
+) -> WithStatus[EighResult]:
     """Finds ascending eigenvalues (..., k), and eigenvectors as the columns of (..., n, k).
 
     UPLO
@@ -42,7 +40,8 @@ def eigh(
         Positive definite matrices, whose batch axes broadcast with those of `a`. Solves
         `a @ v = w * b @ v`, with `v.conj().T @ b @ v` the identity.
     loading
-        First add `loading * trace(b) / n` to the diagonal of `b`.
+        First add this times the mean magnitude of the diagonal of `b` to that diagonal. It is one
+        number, or an array with batch axes alone.
     largest, smallest
         Find only the k greatest or least eigenvalues, by value and not by magnitude.
     phase_reference
@@ -51,33 +50,33 @@ def eigh(
 
     n is at most 256. `help(covey)` explains the other arguments.
     """
-    options = _options(UPLO, loading, largest, smallest)
+    options = _options(UPLO, largest, smallest)
     options["phase_reference"] = from_start("phase_reference", phase_reference, a)
-    out = Call("eigh", options, check, backend, kernel, threads)(a=a, b=b)
-    return EighResult(out["eigenvalues"], out["eigenvectors"])._with_status(out)
+    call = Call("eigh", options, check, backend, kernel, threads)
+    out = call(a=a, b=b, loading=call.unless_number("loading", loading))
+    return EighResult(out["eigenvalues"], out["eigenvectors"])._with_status(out), out["status"]
 
 
-@screens_arguments
+@public
 def eigvalsh(
     a: Array,
     UPLO: Triangle = "L",
     *,
     b: Array | None = None,
-    loading: float = 0,
+    loading: float | Array = 0,
     largest: int | None = None,
     smallest: int | None = None,
     check: bool = True,
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> Array:
+) -> WithStatus[Array]:
     """Finds only the eigenvalues of `eigh`, which explains the arguments."""
-    options = _options(UPLO, loading, largest, smallest)
-    return Call("eigvalsh", options, check, backend, kernel, threads)(a=a, b=b)["eigenvalues"]
+    options = _options(UPLO, largest, smallest)
+    call = Call("eigvalsh", options, check, backend, kernel, threads)
+    out = call(a=a, b=b, loading=call.unless_number("loading", loading))
+    return out["eigenvalues"], out["status"]
 
 
-def _options(
-    triangle: str, loading: float, largest: int | None, smallest: int | None
-) -> dict[str, Any]:
-    require_choice("UPLO", triangle, ("L", "U", "l", "u"))
-    return {"upper": triangle in "Uu", "loading": loading, "largest": largest, "smallest": smallest}
+def _options(triangle: str, largest: int | None, smallest: int | None) -> dict[str, Any]:
+    return {"upper": is_upper(triangle), "largest": largest, "smallest": smallest}

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from covey._arguments import Array
-from covey._call import Arrays, Call, HasStatus
-from covey._screening import screens_arguments
+from covey._call import Call, HasStatus
+from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
 
 
@@ -19,7 +17,7 @@ class LstsqResult(_Solution, HasStatus):
     """Unpacks as `x, residual_norm`."""
 
 
-@screens_arguments
+@public
 def lstsq(
     a: Array,
     b: Array,
@@ -29,7 +27,7 @@ def lstsq(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> LstsqResult:
+) -> WithStatus[LstsqResult]:
     """Minimises `norm(a @ x - b)**2 + ridge * norm(x)**2`, for each column of `b`.
 
     `a` is (..., m, n) and `b` (..., m, k). Returns x (..., n, k) and `norm(a @ x - b)` (..., k).
@@ -37,13 +35,17 @@ def lstsq(
     there is no ridge, x is the solution of least norm. `ridge` is one number, or an array with
     batch axes alone, which is rounded to the precision and range of the results.
 
+    The ridge is not diagonal loading: it is added to `a.conj().T @ a`, and not to `a`. If `a` is a
+    covariance, use `solve(a, b, assume_a="pos", loading=...)`.
+
     m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
-    out = _solve(Call("lstsq", {}, check, backend, kernel, threads), a, b, ridge)
-    return LstsqResult(out["x"], out["residual_norms"])._with_status(out)
+    call = Call("lstsq", {}, check, backend, kernel, threads)
+    out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
+    return LstsqResult(out["x"], out["residual_norms"])._with_status(out), out["status"]
 
 
-@screens_arguments
+@public
 def gram_solve(
     a: Array,
     b: Array,
@@ -53,17 +55,12 @@ def gram_solve(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> Array:
+) -> WithStatus[Array]:
     """Solves `(a.conj().T @ a + ridge * I) @ x = b` through R, never forming that matrix.
 
     For the covariance of snapshots s, the sum of `outer(s, s.conj())`, the rows of `a` are the
     conjugated snapshots. `b` and x are (..., n, k); the rest is as for `lstsq`.
     """
-    return _solve(Call("gram_solve", {}, check, backend, kernel, threads), a, b, ridge)["x"]
-
-
-def _solve(call: Call, a: Array, b: Array, ridge: float | Array) -> Arrays:
-    if not np.isscalar(ridge):
-        return call(a=a, b=b, ridge=ridge)
-    call.options["ridge"] = ridge
-    return call(a=a, b=b)
+    call = Call("gram_solve", {}, check, backend, kernel, threads)
+    out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
+    return out["x"], out["status"]

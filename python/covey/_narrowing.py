@@ -21,7 +21,8 @@ def flag_narrowing_overflow(status: Array, *outputs: Array, instead: Array | Non
         entries = output.reshape(*status.shape, math.prod(output.shape[status.ndim :]))
         with np.errstate(over="ignore"):
             single = entries.astype(np.complex64 if output.dtype.kind == "c" else np.float32)
-        overflows |= np.isinf(single).any(axis=-1)
+        # The logarithm of a determinant of 0 is -inf in any precision.
+        overflows |= (np.isinf(single) & np.isfinite(entries)).any(axis=-1)
     status[...] = np.where(overflows, int(Status.OVERFLOW), status)
     for output in outputs:
         nan = complex(math.nan, math.nan) if output.dtype.kind == "c" else math.nan

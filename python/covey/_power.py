@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from covey._arguments import Array, from_start
 from covey._call import Call, HasStatus
-from covey._screening import screens_arguments
+from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
 
 
@@ -20,7 +20,7 @@ class PowerResult(_Eigenpair, HasStatus):
     residual: Array
 
 
-@screens_arguments
+@public
 def power_iteration(
     a: Array,
     *,
@@ -33,7 +33,7 @@ def power_iteration(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> PowerResult:
+) -> WithStatus[PowerResult]:
     """Finds each square matrix's eigenvalue of largest magnitude, and its unit eigenvector.
 
     A result that is not flagged has the dominant eigenvalue, accurate relative to its own size,
@@ -66,4 +66,4 @@ def power_iteration(
     )
     result = PowerResult(out["eigenvalues"], out["eigenvectors"])
     result.iterations, result.residual = out["iterations"], out["residual_norms"]
-    return result._with_status(out)
+    return result._with_status(out), out["status"]

@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from covey._arguments import Array, require_choice
 from covey._call import Call, HasStatus
-from covey._screening import screens_arguments
+from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
 
 
@@ -90,8 +90,15 @@ def qr(
     **options: Unpack[_Options],
 ) -> PivotedQRResult: ...
 @overload
-def qr(a: Array, mode: str = ..., *, pivoting: bool = ..., **options: Unpack[_Options]) -> Any: ...
-@screens_arguments
+def qr(
+    a: Array,
+    mode: str = ...,
+    *,
+    pivoting: bool = ...,
+    return_status: bool = ...,
+    **options: Unpack[_Options],
+) -> Any: ...
+@public
 def qr(
     a: Array,
     mode: str = "reduced",
@@ -102,7 +109,7 @@ def qr(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> Any:
+) -> WithStatus[Any]:
     """Factors each m x n matrix as `Q @ R`, as `numpy.linalg.qr` does.
 
     With k = min(m, n), `mode` gives:
@@ -133,5 +140,5 @@ def qr(
     if pivoting:
         arrays["P"] = out["pivots"]
     elif mode == "r":
-        return arrays["R"]
-    return _RESULTS[tuple(arrays)](**arrays)._with_status(out)
+        return arrays["R"], out["status"]
+    return _RESULTS[tuple(arrays)](**arrays)._with_status(out), out["status"]

@@ -5,7 +5,7 @@ import numpy as np
 from covey._arguments import Array
 from covey._call import Arrays, Call
 from covey._narrowing import clear_faded_rows, flag_narrowing_overflow
-from covey._screening import screens_arguments
+from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
 
 
@@ -32,7 +32,7 @@ def _refuse_ambiguous_rows(r: tuple[int, ...], rows: tuple[int, ...]) -> None:
         )
 
 
-@screens_arguments
+@public
 def qr_update(
     r: Array,
     rows: Array,
@@ -42,7 +42,7 @@ def qr_update(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> Array:
+) -> WithStatus[Array]:
     """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
 
     `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
@@ -59,4 +59,5 @@ def qr_update(
     call = _Update(
         "qr_updated", {"forget": forget}, check, backend, kernel, threads, (), "qr_update"
     )
-    return call(r=r, rows=rows)["updated"]
+    out = call(r=r, rows=rows)
+    return out["updated"], out["status"]

@@ -1,37 +1,15 @@
 """Refuses arguments that mean more than their numbers, which alone reach the compiled core."""
 
-import functools
-import inspect
-import itertools
 from collections import deque
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from covey._arguments import Array, is_instance, masked_error
-from covey._tensors import is_tensor, never_compiled, plain_tensor, traced_error
+from covey._tensors import is_tensor, plain_tensor, traced_error
 
 PLAIN_TYPES = frozenset((np.ndarray, bool, int, float, complex, str, type(None), *np.ScalarType))
 """The types that need no screening."""
-
-
-def screens_arguments[F: Callable[..., Any]](function: F) -> F:
-    """The way into every public function."""
-    parameters = inspect.signature(function).parameters
-
-    @functools.wraps(function)
-    @never_compiled
-    def call(*given: Any, **named: Any) -> Any:
-        if PLAIN_TYPES.issuperset(map(type, (*given, *named.values()))):
-            return function(*given, **named)
-        names = itertools.chain(parameters, itertools.repeat("an argument"))
-        return function(
-            *map(screened, names, given),
-            **{name: screened(name, value) for name, value in named.items()},
-        )
-
-    return cast(F, call)
 
 
 def screened(name: str, value: Any) -> Any:

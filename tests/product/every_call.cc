@@ -36,6 +36,13 @@ void call_everything(const Executor& executor) {
     covey::qr_update(on, a, x, status);
     covey::lstsq(on, a, a, x, norms, status);
     covey::gram_solve(on, a, a, x, status);
+    covey::solve(on, a, a, x, status);
+    covey::inv(on, a, x, status);
+    covey::cholesky(on, a, x, status);
+    covey::cholesky_solve(on, a, a, x, status);
+    covey::solve_triangular(on, a, a, x, status);
+    covey::det(on, a, covey::scalars(matrices, 1), status);
+    covey::slogdet(on, a, covey::scalars(matrices, 1), covey::scalars(reals, 1), status);
     covey::power_iteration(on, a, covey::scalars(matrices, 1), vector, status);
     covey::eigvalsh(on, a, norms, status);
     covey::eigh(on, a, norms, x, status);
@@ -46,7 +53,8 @@ void call_everything(const Executor& executor) {
   const auto host = covey::row_major(entries, 1, 2, 2);
   for (const auto& [residual, disagreement, flagged] :
        {covey::compare_qr(executor, host), covey::compare_lstsq(executor, host, host),
-        covey::compare_power_iteration(executor, host), covey::compare_eigh(executor, host)}) {
+        covey::compare_solve(executor, host, host), covey::compare_power_iteration(executor, host),
+        covey::compare_eigh(executor, host)}) {
     const bool is_sound = residual.ratio < 30 && disagreement.ratio < 30 && flagged == 0;
     if (!is_sound) throw std::logic_error("an answer is wrong");
   }

@@ -74,6 +74,7 @@ def calls(noise):
     def each(dtype):
         tall, b = noise((2, 3, 5, 4), dtype), noise((3, 5, 2), dtype)
         square = tall[..., :4, :] / 8 + 1
+        definite = square + 4 * np.eye(4, dtype=dtype)
         return [
             *[(covey.qr, [tall], {"mode": mode}) for mode in ("reduced", "complete", "r", "raw")],
             (covey.qr, [tall[0, 0]], {"pivoting": True}),
@@ -85,6 +86,15 @@ def calls(noise):
             (covey.lstsq, [tall, b[0, :, 0]], {}),
             (covey.gram_solve, [tall, b[:, :4]], {}),
             (covey.qr_update, [square, tall], {"forget": 0.5}),
+            (covey.solve, [definite, b[:, :4]], {}),
+            (covey.solve, [definite, b[0, :4, 0]], {"assume_a": "pos", "loading": 0.5}),
+            (covey.inv, [definite], {}),
+            (covey.cholesky, [definite], {"upper": True}),
+            (covey.cholesky_solve, [definite, b[:, :4]], {}),
+            (covey.solve_triangular, [definite, b[:, :4]], {"adjoint": True}),
+            (covey.det, [definite], {}),
+            (covey.slogdet, [definite], {}),
+            (covey.slogdet, [definite[0, 0]], {}),
         ]
 
     return each

@@ -8,7 +8,10 @@ EYE = np.eye(3)
 VAST = np.broadcast_to(np.int8(1), (10**6, 10**6))
 
 
-@pytest.mark.parametrize("function", [covey.qr, covey.power_iteration, covey.eigh, covey.eigvalsh])
+@pytest.mark.parametrize(
+    "function",
+    [covey.qr, covey.power_iteration, covey.eigh, covey.eigvalsh, covey.inv, covey.slogdet],
+)
 @pytest.mark.parametrize(
     ("a", "options", "error", "message"),
     [

@@ -37,6 +37,8 @@ def test_each_command_writes_its_results(hermitian, noise):
     run("lstsq a.npy b.npy --ridge 2 -o lstsq")
     x, norm = covey.lstsq(a, b, ridge=2)
     assert_written("lstsq", x=x, residual_norm=norm)
+    run("solve a.npy b.npy --loading 2 -o solve")
+    assert_written("solve", x=covey.solve(a, b, loading=2))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +92,19 @@ def test_a_matrix_that_is_not_hermitian_needs_a_triangle(hermitian):
     assert written() == {}
     run("eigh a.npy --triangle upper -o out")
     assert np.allclose(written()["values"], np.linalg.eigvalsh(hermitian, "U"), atol=1e-5)
+
+
+def test_solve_takes_a_covariance_whole_or_by_one_triangle(hermitian, noise):
+    a, b = hermitian + 4 * np.eye(4, dtype=np.float32), noise((4,), np.float32)
+    a[5] = 0
+    np.savez("both", A=a, b=b)
+    line = "solve both.npz --key A --key b --assume pos"
+    assert "not_positive_definite: 5" in run(f"{line} -o out", status=1)
+    assert np.allclose(written()["x"][:5], np.linalg.solve(a[:5], b), atol=1e-5)
+    np.savez("both", A=np.triu(a[:5]), b=b)
+    assert "matrix 0 is not Hermitian" in refusal(f"{line} -o upper")
+    run(f"{line} --triangle upper -o upper")
+    assert_written("upper", x=np.linalg.solve(a[:5], b))
 
 
 def vast_npz(file):
@@ -148,6 +163,11 @@ def test_a_wrong_request_gets_one_line(noise):
     assert "must be square" in refusal("power a.npy -o out")
     assert "two files" in refusal("lstsq a.npy -o out")
     assert "b has 2 rows, but A has 4" in refusal("lstsq a.npy b.npy -o out")
+    assert "must be square" in refusal("solve a.npy a.npy -o out")
+    assert "solve takes two files" in refusal("check solve a.npy")
+    assert "takes one file" in refusal("check qr a.npy a.npy")
+    assert "needs --assume pos" in run("solve a.npy b.npy --triangle upper -o out", status=2)
+    assert "only for solve" in run("check qr a.npy --assume pos", status=2)
     assert "threads is 0" in refusal("qr a.npy --threads 0 -o out")
     assert "b.npy" in refusal("qr a.npy -o b.npy")
     assert not Path("out").exists()
@@ -235,6 +255,28 @@ def test_check_reports_the_ratios_and_the_worst_matrix(hermitian, operation, bac
     assert "non_finite: 1" in run(f"check {operation} a.npy --backend {backend}", status=1)
     np.save("a", hermitian * np.nan)
     assert "nothing to compare" in run(f"check {operation} a.npy --backend {backend}", status=1)
+
+
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+@pytest.mark.parametrize(
+    ("assume", "shape", "flag"),
+    [("gen", (7, 4, 2), "rank_deficient"), ("pos", (4,), "not_positive_definite")],
+)
+def test_check_solve_agrees_with_eigen_and_names_a_singular_matrix(
+    hermitian, backend, assume, shape, flag
+):
+    if backend == "cuda" and _core.gpu_name() is None:
+        pytest.skip("needs a GPU")
+    a = hermitian + 4 * np.eye(4, dtype=np.float32)
+    np.save("a", a)
+    np.save("b", np.ones(shape, np.float32))
+    line = f"check solve a.npy b.npy --assume {assume} --backend {backend}"
+    lines = run(line).splitlines()
+    assert all(0 < float(text.split()[3].rstrip(",")) < 30 for text in lines[1:3])
+    assert "agrees with Eigen" in lines[3]
+    a[2] = 0
+    np.save("a", a)
+    assert f"{flag}: 2" in run(line, status=1)
 
 
 def test_info_names_the_version_and_the_machine():

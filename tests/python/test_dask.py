@@ -133,3 +133,12 @@ def test_a_cluster_gives_one_processs_bits(noise, loses_a_worker):
         values, vectors = dask.compute(values, vectors)
     assert np.array_equal(values, np.concatenate([result.eigenvalues for result in alone]))
     assert np.array_equal(vectors, np.concatenate([result.eigenvectors for result in alone]))
+
+
+def test_a_lazy_loading_and_status_follow_their_matrices():
+    a, loading = np.ones((4, 2, 2)), np.array([1.0, 0, 3, 0])
+    inverse, status = covey.inv(in_chunks(a), loading=in_chunks(loading), return_status=True)
+    assert status.compute().tolist() == [covey.Status.OK, covey.Status.RANK_DEFICIENT] * 2
+    assert np.allclose(inverse.compute()[2], np.linalg.inv(a[2] + 3 * np.eye(2)))
+    with pytest.raises(covey.LinAlgError, match=r"matrix \[3\] is singular"):
+        covey.inv(in_chunks(a), loading=[1, 1, 1, 0]).compute()

@@ -90,3 +90,8 @@ def test_inputs_that_single_precision_cannot_hold_are_not_rounded(device):
     a = jax.device_put(np.int32([[2**30 + 1, 2**30], [2**30, 2**30 + 1]]), device)
     assert covey.eigvalsh(a)[0] == pytest.approx(1, abs=1e-4)
     assert covey.lstsq(a[:1, 1:], [2.0**140]).x[0] == pytest.approx(2.0**110)
+
+
+def test_the_logarithm_of_a_zero_determinant_is_not_an_overflow(device):
+    sign, logabsdet = covey.slogdet(jax.device_put(np.int32([[1, 0], [2, 0]]), device))
+    assert (sign, logabsdet) == (0, -np.inf)

@@ -231,3 +231,13 @@ def test_unchecked_calls_are_captured_in_a_graph(calls, same_results):
         graph.replay()
         expected = function(arguments[0] * 3, *arguments[1:], **options, backend="cuda")
         same_results(found, expected, lambda x: x.cpu().numpy())
+
+
+def test_a_tensor_of_loadings_is_taken_and_a_flagged_tensor_gets_advice(device):
+    a = torch.ones(2, 2, 2, device=device)
+    loading = torch.tensor([3.0, 0.0], device=device)
+    factor, status = covey.cholesky(a, loading=loading, return_status=True)
+    assert status.tolist() == [covey.Status.OK, covey.Status.NOT_POSITIVE_DEFINITE]
+    assert torch.allclose(factor[0] @ factor[0].T, a[0] + 3 * torch.eye(2, device=device))
+    with pytest.raises(covey.LinAlgError, match=r"matrix \[1\] .* would mend it"):
+        covey.cholesky(a, loading=loading)

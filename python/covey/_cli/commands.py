@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 import covey
 from covey import _core
 from covey._arguments import Array
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.inputs import read_batches
-from covey._cli.operations import results_of, screened, specs_of
+from covey._cli.operations import is_definite, results_of, screened, specs_of
 from covey._cli.results import drafts_of, mapped_result
 from covey._cli.text import complain, index_text, printable, say
 from covey._signature import ArraySpec
@@ -100,20 +101,25 @@ def _solve_into(
 
 
 def check(options: Namespace) -> bool:
-    (batch,) = read_batches(options)
+    batch, *others = read_batches(options)
+    if others:
+        raise ValueError(f"check {options.operation} takes one file")
     flags = Flags()
     site = site_for(None, options.backend, "auto", options.threads)
     worst: dict[str, list[tuple[float, tuple[int, ...]]]] = {"residual": [], "disagreement": []}
     for piece, given in batch.pieces(2 * _bytes_each(specs_of(options, batch))):
-        (a,) = screened(options, batch, piece, given)
-        flags.note(piece, np.asarray(_awaited(partial(results_of, options, [a]))["status"]))
-        matrices = a.astype(batch.dtype, copy=False).reshape(-1, *batch.matrix_shape)
+        arrays = screened(options, batch, piece, given)
+        results = _awaited(partial(results_of, options, arrays))
+        flags.note(piece, np.asarray(results["status"]))
+        a = arrays[0]
+        dtype = results["x"].dtype if "x" in results else batch.dtype
         compare = partial(
             _core.compare,
             site.executor(),
-            site.export(matrices),
+            [site.export(_as_batch(array, a.shape[:-2], dtype)) for array in arrays],
             options.operation,
             options.triangle == "upper",
+            is_definite(options),
         )
         for ratios, (ratio, number) in zip(worst.values(), _awaited(compare), strict=True):
             local = tuple(map(int, np.unravel_index(number, a.shape[:-2])))
@@ -144,6 +150,13 @@ def info(_: Namespace) -> bool:
     say(f"GPU:       {gpu}")
     say(f"SIMD:      {_core.simd_name()}")
     return True
+
+
+def _as_batch(array: Array, batch: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """With one batch axis. A vector is a column that all matrices share."""
+    if array.ndim == 1:
+        array = np.broadcast_to(array[:, None], (*batch, len(array), 1))
+    return array.astype(dtype, copy=False).reshape(-1, *array.shape[-2:])
 
 
 def _awaited[R](call: Callable[[], R]) -> R:

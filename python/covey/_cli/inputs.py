@@ -27,11 +27,13 @@ class Input(NamedTuple):
 def read_batches(options: Namespace) -> list[Batch]:
     """One --key serves every file that has keys, and several go with the arrays in turn."""
     limits, files, axis = limits_of(options.operation), options.files, options.batch_axis
-    is_pair = options.operation == "lstsq"
+    is_pair = len(limits) == 2
     if is_pair:
         files = files * 2 if len(files) == 1 and len(options.key) == 2 else files
         if len(files) != 2:
-            raise ValueError("lstsq takes two files, A and b, or one with a --key for each")
+            raise ValueError(
+                f"{options.operation} takes two files, A and b, or one with a --key for each"
+            )
     if len(options.key) not in (0, 1, len(files)):
         raise ValueError(f"there are {len(options.key)} keys for {len(files)} files")
     keys = options.key if len(options.key) > 1 else (options.key or [None]) * len(files)

@@ -23,7 +23,13 @@ class Limits:
     """Whether an array with one axis is allowed, as one column."""
 
 
-_FUNCTIONS = {"qr": "qr", "eigh": "eigh", "power": "power_iteration", "lstsq": "lstsq"}
+_FUNCTIONS = {
+    "qr": "qr",
+    "eigh": "eigh",
+    "power": "power_iteration",
+    "lstsq": "lstsq",
+    "solve": "solve",
+}
 _FILE_NAMES = {
     "eigenvalues": "values",
     "eigenvectors": "vectors",
@@ -62,6 +68,10 @@ def results_of(options: Namespace, arrays: list[Array]) -> dict[str, Array]:
     return {_FILE_NAMES.get(name, name): array for name, array in outputs.items()}
 
 
+def is_definite(options: Namespace) -> bool:
+    return vars(options).get("assume") == "pos"
+
+
 def _call_for(options: Namespace) -> Call:
     """An option that the command lacks keeps its default."""
     given = vars(options)
@@ -69,6 +79,7 @@ def _call_for(options: Namespace) -> Call:
     given = given | {
         "complete": given.get("mode") == "complete",
         "upper": given.get("triangle") == "upper",
+        "positive_definite": is_definite(options),
         "tolerance": given.get("tol"),
     }
     passed = {name: given.get(name) for name in _core.functions[function].options}
@@ -77,7 +88,7 @@ def _call_for(options: Namespace) -> Call:
 
 def screened(options: Namespace, batch: Batch, piece: Piece, arrays: list[Array]) -> list[Array]:
     """Unless a triangle is named, both count: they must agree, and NaN in either flags a matrix."""
-    if options.operation != "eigh" or options.triangle is not None:
+    if not (options.operation == "eigh" or is_definite(options)) or options.triangle is not None:
         return arrays
     a = arrays[0].astype(batch.dtype, copy=False)
     with np.errstate(all="ignore"):
@@ -91,4 +102,4 @@ def screened(options: Namespace, batch: Batch, piece: Piece, arrays: list[Array]
             "to read one triangle alone, give --triangle lower or --triangle upper"
         )
     is_finite = np.isfinite(size)
-    return [a if is_finite.all() else np.where(is_finite[..., None, None], a, np.nan)]
+    return [a if is_finite.all() else np.where(is_finite[..., None, None], a, np.nan), *arrays[1:]]

@@ -48,24 +48,45 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     power.add_argument("--max-iterations", type=int, default=1000, metavar="N")
     power.add_argument("--shift", type=complex, default=0, help="find the value furthest from this")
 
-    lstsq = solver(
-        "lstsq",
-        "minimise |Ax - b|, and write x, residual_norm and status",
-        "A and then b; or one file, with a --key for each",
+    pair = "A and then b; or one file, with a --key for each"
+    lstsq = solver("lstsq", "minimise |Ax - b|, and write x, residual_norm and status", pair)
+    lstsq.add_argument(
+        "--ridge",
+        type=float,
+        default=0,
+        help="the weight of |x|^2; to load a covariance's diagonal, see solve",
     )
-    lstsq.add_argument("--ridge", type=float, default=0, help="the weight of |x|^2")
+
+    solve = solver("solve", "solve Ax = b for a square A, and write x and status", pair)
+    _add_assumption(solve)
+    _add_triangle(solve)
+    solve.add_argument(
+        "--loading",
+        type=float,
+        default=0,
+        help="add this times the diagonal's mean magnitude to it",
+    )
 
     summary = "run a file's matrices against Eigen, and report the worst"
     check = add_verb("check", help=summary, description=summary)
     check.set_defaults(command=commands.check)
-    check.add_argument("operation", choices=("qr", "eigh", "power"))
-    check.add_argument("files", nargs=1, type=Path, metavar="FILE")
+    check.add_argument("operation", choices=("qr", "eigh", "power", "solve"))
+    check.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="one; for solve, " + pair
+    )
     _add_input_options(check)
+    _add_assumption(check)
     _add_triangle(check)
 
     info = verbs.add_parser("info", help="name the version, back ends, GPU and SIMD set")
     info.set_defaults(command=commands.info)
-    return parser.parse_args(arguments)
+    options = parser.parse_args(arguments)
+    given = vars(options)
+    if given.get("operation") == "solve" and options.triangle and options.assume != "pos":
+        parser.error("--triangle needs --assume pos, since a general matrix is read whole")
+    if given.get("assume") == "pos" and options.operation != "solve":
+        parser.error("--assume is only for solve")
+    return options
 
 
 def _add_input_options(verb: argparse.ArgumentParser) -> None:
@@ -88,9 +109,18 @@ def _add_input_options(verb: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_assumption(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument(
+        "--assume",
+        choices=("gen", "pos"),
+        default="gen",
+        help="for solve: pos if A is Hermitian positive definite, as a covariance is",
+    )
+
+
 def _add_triangle(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
         "--triangle",
         choices=("lower", "upper"),
-        help="for eigh: read only this triangle, and let the other hold anything",
+        help="of a Hermitian matrix: read only this triangle, and let the other hold anything",
     )
