@@ -27,7 +27,7 @@ struct Extents {
 /// matrices, whichever is less.
 inline constexpr std::int64_t large = 0;
 
-/// What least squares is given besides its matrix. The Gram solve takes it too.
+/// What least squares is given besides its matrix. The other solves take it too.
 struct Posing {
   int right_hand_sides = 1;
   double ridge = 0;

@@ -28,10 +28,10 @@ class GeneralizedTrial : public Trial {
         status_(a_.batch(), 1) {
     auto some =
         hermitian_part(fixtures::noise<T>(std::min<std::int64_t>(a_.batch(), 1024), n_, n_));
-    repeat(some, given_a_);
+    given_a_.repeat(some);
     some = hermitian_part(product(some, some));
-    repeat(some.assign([&](auto k, auto i, auto j) { return some(k, i, j) + T(i == j ? n_ : 0); }),
-           given_b_);
+    given_b_.repeat(
+        some.assign([&](auto k, auto i, auto j) { return some(k, i, j) + T(i == j ? n_ : 0); }));
   }
 
   /// Those of the standard problem, of B's Cholesky factor, and of three solves with that.
@@ -66,13 +66,6 @@ class GeneralizedTrial : public Trial {
   }
 
  private:
-  static void repeat(const fixtures::Batch<T>& some, const Matrices<T>& to) {
-    const std::size_t each = to.bytes() / to.batch();
-    machine::copy(to.data(), some.view().data, some.count() * each);
-    for (std::int64_t done = some.count(); done < to.batch(); done *= 2)
-      machine::copy(&to.view()(done), to.data(), std::min(done, to.batch() - done) * each);
-  }
-
   Cell cell_;
   int n_;
   Matrices<T> a_;

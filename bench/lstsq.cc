@@ -1,11 +1,11 @@
 // Least squares and the Gram solve. In "lstsq-shared" the whole batch has one matrix.
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "bench/condition.h"
+#include "bench/flags.h"
 #include "bench/matrices.h"
 #include "bench/operations.h"
 #include "bench/trial.h"
@@ -14,18 +14,6 @@
 
 namespace covey::bench {
 namespace {
-
-/// The numbers of the matrices with this status: all, or `most` that are spread over the batch.
-std::vector<std::int64_t> some_with(Status wanted, const std::vector<Status>& statuses,
-                                    std::int64_t most) {
-  std::vector<std::int64_t> all;
-  for (std::int64_t i = 0; i < std::ssize(statuses); ++i) {
-    if (statuses[i] == wanted) all.push_back(i);
-  }
-  std::vector<std::int64_t> some = spread_over(std::ssize(all), most);
-  for (std::int64_t& number : some) number = all[number];
-  return some;
-}
 
 template <class T>
 class LstsqTrial : public Trial {
@@ -82,15 +70,9 @@ class LstsqTrial : public Trial {
 
   void verify(std::uint64_t /*seed*/) override {
     const std::vector<Status> statuses = status_.download();
-    const std::int64_t flagged = std::ranges::count(statuses, Status::rank_deficient);
-    require(flagged + std::ranges::count(statuses, Status::ok) == b_.batch(),
-            "a status is neither ok nor rank_deficient");
-    require(flagged <= most_flagged(), "more matrices are rank_deficient than chance allows");
-    for (const std::int64_t number : some_with(Status::rank_deficient, statuses, 32)) {
-      require(
-          condition_of(m_ < n_ ? adjoint(matrix(number)) : matrix(number)) >= always_solved_below,
-          "a sound matrix is rank_deficient");
-    }
+    require_flags_deserved<T>(statuses, n_, m_ == n_, [&](std::int64_t number) {
+      return m_ < n_ ? adjoint(matrix(number)) : matrix(number);
+    });
     for (const std::int64_t number : some_with(Status::ok, statuses, sample_size(cell_.shape)))
       verify_solution(number);
   }
@@ -101,18 +83,6 @@ class LstsqTrial : public Trial {
   bool has_ridge() const { return cell_.posing.ridge > 0; }
   bool is_stacked() const { return !shared_ && (has_ridge() || m_ < n_); }
   fixtures::Batch<T> matrix(std::int64_t number) const { return a_.select({shared_ ? 0 : number}); }
-
-  /// The condition number, with unit columns, that covey promises to solve.
-  static constexpr double always_solved_below = 0.002 / fixtures::eps<T>;
-
-  /// With unit columns, a random real square matrix has a norm of about 2, and a singular value
-  /// below t with a probability of about n t. Complex entries or more rows at least square that.
-  /// Chance passes the limit in fewer than one batch in 10^8.
-  std::int64_t most_flagged() const {
-    const double share = 2 * n_ / always_solved_below;
-    const double mean = b_.batch() * (detail::is_complex<T> || m_ != n_ ? share * share : share);
-    return static_cast<std::int64_t>(mean + 6 * std::sqrt(mean) + 6);
-  }
 
   /// Random square matrices are ill-conditioned, so x itself may be far from another solver's. The
   /// check is that x solves normal equations within rounding of the given ones.

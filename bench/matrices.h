@@ -61,6 +61,14 @@ class Matrices {
       machine::fill_with_noise(reinterpret_cast<R*>(data()), bytes() / sizeof(R), seed);
   }
 
+  /// Fills the batch with copies of these, which are column-major.
+  void repeat(const fixtures::Batch<T>& some) const {
+    const std::size_t each = bytes() / batch();
+    machine::copy(data(), some.view().data, some.count() * each);
+    for (std::int64_t done = some.count(); done < batch(); done *= 2)
+      machine::copy(&view_(done), data(), std::min(done, batch() - done) * each);
+  }
+
   /// A host copy of the matrices with these numbers.
   fixtures::Batch<T> select(const std::vector<std::int64_t>& numbers) const {
     const bool by_rows = view_.row_stride > 1;

@@ -11,13 +11,14 @@ results that it timed. Without `cpu` it times the GPU, if there is one.
 With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
 
   --op      qr, qr-r, qr-pivoted, lstsq, lstsq-shared, gram_solve, qr_update, power, eigh,
-            eigvalsh, eigh-b; and, only when named, qr-q, qr-positive, apply_q, form_q,
-            eigh-largest1, eigh-largest2
+            eigvalsh, eigh-b, solve, solve-pos, inv, cholesky, cholesky_solve, det; and, only when
+            named, qr-q, qr-positive, apply_q, form_q, eigh-largest1, eigh-largest2, inv-pos,
+            solve_triangular
   --type    f32, c64, f64, c128
   --shape   N for a square, MxN, or FIRST..LAST for every square between
   --rows, --columns
             every shape that has one of each, for the heat map of ./dev plot
-  --rhs     the right-hand sides of least squares and the Gram solve, 1 by default
+  --rhs     the right-hand sides of least squares and the other solves, 1 by default
   --batch   a number of matrices, or "large" for 128 MiB of them (on the CPU, up to 8 MiB)
   --layout  column (the default), row
   --kernel  on the GPU: auto (the default), block

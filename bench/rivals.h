@@ -7,6 +7,7 @@
 
 #include "bench/cell.h"
 #include "covey/view.h"
+#include "lib/operations/solve.h"
 
 namespace covey::bench {
 
@@ -34,6 +35,13 @@ struct Rivals {
   static Contenders power(const Cell& cell, View<T> a, View<T> x, View<T> y, int steps);
   static Contenders eigh(const Cell& cell, View<T> a, View<Real<T>> values, bool with_vectors);
   static Contenders generalized_eigh(const Cell& cell, View<T> a, View<T> b, View<Real<T>> values);
+};
+
+template <class T>
+struct SolveRivals {
+  /// For a solve, a `b` of no columns stands for the identity. A triangle is the lower.
+  static std::vector<Contender> of(const Cell& cell, detail::SolveForm form, View<T> a, View<T> b,
+                                   View<T> x);
 };
 
 }  // namespace covey::bench

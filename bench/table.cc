@@ -26,7 +26,8 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
 bool takes(std::string_view operation, Extents shape) {
   if (operation == "power") return shape.rows == shape.columns;
   return shape.columns <= detail::max_columns &&
-         (operation != "eigh" || shape.rows == shape.columns);
+         ((operation != "eigh" && operation_named(operation).family != "solve") ||
+          shape.rows == shape.columns);
 }
 
 void add_executors(Cell cell, const Request& request, std::vector<Cell>& cells) {
@@ -45,15 +46,16 @@ void add_executors(Cell cell, const Request& request, std::vector<Cell>& cells) 
 /// The table's row, with whatever the request puts in place of its own choices.
 void add_variations(const Row& row, const std::string& operation, const std::string& type,
                     const Request& request, std::vector<Cell>& cells) {
-  const bool is_posed = operation_named(operation).family == "lstsq";
+  const bool has_ridge = operation_named(operation).family == "lstsq";
+  const bool has_sides = has_ridge || operation.find("solve") != std::string::npos;
   for (const Extents shape : or_else(request.shapes, row.shape)) {
     // With no operation named, a shape is for those that can take it.
     if (request.operations.empty() && !takes(row.operation, shape)) continue;
     for (const std::int64_t batch : or_else(request.batches, row.batch)) {
       for (const int count : or_else(request.right_hand_sides, row.posing.right_hand_sides)) {
-        const Posing posing{count, request.ridge.value_or(row.posing.ridge)};
-        add_executors({operation, type, shape, batch, is_posed ? posing : Posing{}}, request,
-                      cells);
+        const Posing posing{has_sides ? count : 1,
+                            has_ridge ? request.ridge.value_or(row.posing.ridge) : 0};
+        add_executors({operation, type, shape, batch, posing}, request, cells);
       }
     }
   }

@@ -38,6 +38,10 @@ inline double qr_flops(int m, int n) {
   return 2 * k * k * (std::max(m, n) - k / 3);
 }
 
+inline void require(bool holds, const char* what) {
+  if (!holds) throw std::runtime_error(std::string("wrong result: ") + what);
+}
+
 class Trial {
  public:
   virtual ~Trial() = default;
@@ -60,10 +64,6 @@ class Trial {
     const auto scratch = machine::allocate(bytes);
     subject.gpu.workspace = subject.cpu.workspace = {static_cast<std::byte*>(scratch.get()), bytes};
     return {matrices, [call, subject, scratch] { call(subject); }};
-  }
-
-  static void require(bool holds, const char* what) {
-    if (!holds) throw std::runtime_error(std::string("wrong result: ") + what);
   }
 
   /// LAPACK's own limit on its residual ratios.

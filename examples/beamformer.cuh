@@ -5,6 +5,7 @@
 #include <covey/covey.h>
 #include <cuda_runtime.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cuda/std/complex>
 #include <memory>
@@ -21,6 +22,20 @@ using Complex = cuda::std::complex<float>;
 inline constexpr int frame_length = 16;  ///< In snapshots.
 inline constexpr double forget = 0.9;
 inline constexpr double ridge = 10;  ///< Keeps a channel solvable when a sensor is silent.
+/// Below its snapshots, a channel has a row for each sensor, which makes up for the ridge that the
+/// frame forgets.
+inline constexpr int rows_per_channel = frame_length + sensors;
+
+/// For each channel, `rows` rows that end in `size` times the identity.
+inline std::vector<Sample> ending_in_identity(int rows, double size) {
+  std::vector<Sample> all(std::size_t{channels} * rows * sensors);
+  const auto matrices = covey::row_major(all, channels, rows, sensors);
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int i = 0; i < sensors; ++i)
+      matrices(channel, rows - sensors + i, i) = static_cast<float>(size);
+  }
+  return all;
+}
 
 inline void check(cudaError_t code) {
   if (code != cudaSuccess) throw std::runtime_error(cudaGetErrorString(code));
@@ -28,29 +43,29 @@ inline void check(cudaError_t code) {
 
 /// One frame in the GPU's memory.
 struct Frame {
-  Complex* rows;     ///< Per channel, the conjugated snapshots.
+  Complex* rows;     ///< Per channel, the conjugated snapshots, and the ridge's rows.
   Complex* looks;    ///< The wave to pass.
   Complex* weights;  ///< Not yet normalised.
   covey::Status* updated;
   covey::Status* solved;
 };
 
-/// Keeps each channel's covariance as its triangular root, and solves with that.
+/// Keeps each channel's covariance, with the ridge, as its triangular root, and solves with that.
 class Adapter {
  public:
   void operator()(cudaStream_t stream, const Frame& frame) const {
     const covey::Cuda gpu{.stream = stream};
     const auto r = covey::row_major(roots_, channels, sensors, sensors);
-    covey::qr_update(gpu, covey::row_major(frame.rows, channels, frame_length, sensors), r,
+    covey::qr_update(gpu, covey::row_major(frame.rows, channels, rows_per_channel, sensors), r,
                      covey::scalars(frame.updated, channels), {.forget = forget});
-    covey::gram_solve(gpu, r, covey::vectors(frame.looks, channels, sensors),
-                      covey::vectors(frame.weights, channels, sensors),
-                      covey::scalars(frame.solved, channels), {.ridge = ridge});
+    covey::cholesky_solve(gpu, r, covey::vectors(frame.looks, channels, sensors),
+                          covey::vectors(frame.weights, channels, sensors),
+                          covey::scalars(frame.solved, channels),
+                          {.triangle = covey::Triangle::upper});
   }
 
  private:
-  covey::DeviceBuffer<Sample> roots_{
-      std::vector<Sample>(std::size_t{channels} * sensors * sensors)};
+  covey::DeviceBuffer<Sample> roots_{ending_in_identity(sensors, std::sqrt(ridge))};
 };
 
 /// A dead sensor is left out of the wave. It has no noise, and would otherwise get all the weight.
@@ -58,7 +73,7 @@ static __global__ void steer(Frame frame, const Complex* wave) {
   const std::size_t channel = blockIdx.x;
   bool is_dead = true;
   for (int t = 0; t < frame_length; ++t)
-    is_dead &= frame.rows[(channel * frame_length + t) * sensors + threadIdx.x] == 0.0F;
+    is_dead &= frame.rows[(channel * rows_per_channel + t) * sensors + threadIdx.x] == 0.0F;
   frame.looks[channel * sensors + threadIdx.x] = is_dead ? 0 : wave[threadIdx.x];
 }
 
@@ -70,7 +85,7 @@ static __global__ void form_beam(Frame frame, Complex* beam) {
   float gain = 0;
   for (int i = 0; i < sensors; ++i) {
     const Complex weight = frame.weights[channel * sensors + i];
-    sum += frame.rows[snapshot * sensors + i] * weight;
+    sum += frame.rows[(channel * rows_per_channel + threadIdx.x) * sensors + i] * weight;
     gain += real(conj(frame.looks[channel * sensors + i]) * weight);
   }
   const bool is_ok =
@@ -83,15 +98,17 @@ class Beamformer {
   /// `adapt(stream, frame)` enqueues the work from the rows and the looks to the weights.
   template <class Adapt>
   Beamformer(double degrees, const Adapt& adapt) : wave_(steering(degrees)) {
-    const Frame frame{rows_.data(), looks_.data(), weights_.data(), updated_.data(),
-                      solved_.data()};
+    const Frame frame{reinterpret_cast<Complex*>(rows_.data()), looks_.data(), weights_.data(),
+                      updated_.data(), solved_.data()};
     cudaStream_t stream = nullptr;
     check(cudaStreamCreate(&stream));
     stream_.reset(stream);
 
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    check(cudaMemcpyAsync(frame.rows, input().data(), input().size_bytes(), cudaMemcpyDefault,
-                          stream));
+    constexpr std::size_t row_bytes = sensors * sizeof(Sample);
+    check(cudaMemcpy2DAsync(frame.rows, rows_per_channel * row_bytes, input().data(),
+                            frame_length * row_bytes, frame_length * row_bytes, channels,
+                            cudaMemcpyDefault, stream));
     steer<<<channels, sensors, 0, stream>>>(frame, reinterpret_cast<Complex*>(wave_.data()));
     adapt(stream, frame);
     form_beam<<<channels, frame_length, 0, stream>>>(frame,
@@ -130,7 +147,8 @@ class Beamformer {
   }
 
   covey::DeviceBuffer<Sample> wave_;
-  covey::DeviceBuffer<Complex> rows_{snapshot_count * sensors};
+  covey::DeviceBuffer<Sample> rows_{
+      ending_in_identity(rows_per_channel, std::sqrt((1 - forget) * ridge))};
   covey::DeviceBuffer<Complex> looks_{sensor_count};
   covey::DeviceBuffer<Complex> weights_{sensor_count};
   covey::DeviceBuffer<covey::Status> updated_{std::vector<covey::Status>(channels)};

@@ -25,7 +25,11 @@ cc_binary(
         "@xsimd",
     ] + per_scalar(
         name = "rivals",
-        srcs = ["rivals.cc"],
+        srcs = [
+            "loops.h",
+            "rivals.cc",
+            "solve_rivals.cc",
+        ],
         copts = COPTS,
         tags = ["manual"],
         deps = [

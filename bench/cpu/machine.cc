@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 #include <new>
+#include <string_view>
 #include <xsimd/xsimd.hpp>
 
 #include "bench/noise.h"
@@ -35,8 +36,13 @@ std::span<const Row> standard_table() {
     for (const auto& [operation, single] : {Targets{"qr", {6, 4, 2, 1}},
                                             {"lstsq", {6, 4, 2, 1}},
                                             {"power", {3, 2, 1, 1}},
-                                            {"eigh", {8, 5, 3, 1}}}) {
+                                            {"eigh", {8, 5, 3, 1}},
+                                            {"cholesky", {3, 2.5, 2, 1}},
+                                            {"solve", {3, 2.5, 2, 1}},
+                                            {"inv", {3, 2.5, 2, 1}}}) {
       for (const int n : {COVEY_ORDERS}) {
+        // Eigen inverts these by cofactors, which is not stable.
+        if (std::string_view(operation) == "inv" && n <= 4) continue;
         const double target = single.at(
             std::ranges::count_if(std::array{8, 16, 32}, [&](int edge) { return n > edge; }));
         const double half = std::max(target / 2, 1.0);

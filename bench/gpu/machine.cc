@@ -90,6 +90,21 @@ constexpr auto table = std::to_array<Row>({
     {"eigh-b",       {    4,   4}, large, {   2,   2,   2,   2}},
     {"eigh-b",       {   16,  16}, large, {   2,   2,   2,   2}},
     {"eigh-b",       {   64,  64}, large, {   2,   2,   2,   2}},
+    // Square systems.
+    {"solve",          {  4,   4}, large, {   2,   2,   2,   2}},
+    {"solve",          { 16,  16}, large, {   2,   2,   2,   2}},
+    {"solve",          { 64,  64}, large, {   2,   2,   2,   2}},
+    {"solve-pos",      {  4,   4}, large, {   2,   2,   2,   2}},
+    {"solve-pos",      { 16,  16}, large, {   2,   2,   2,   2}},
+    {"solve-pos",      { 64,  64}, large, {   2,   2,   2,   2}},
+    {"inv",            {  4,   4}, large, {   2,   2,   2,   2}},
+    {"inv",            { 16,  16}, large, {   2,   2,   2,   2}},
+    {"inv",            { 64,  64}, large, {   2,   2,   2,   2}},
+    {"cholesky",       {  4,   4}, large, {   2,   2,   2,   2}},
+    {"cholesky",       { 16,  16}, large, {   2,   2,   2,   2}},
+    {"cholesky",       { 64,  64}, large, {   2,   2,   2,   2}},
+    {"cholesky_solve", { 16,  16}, large, {   2,   2,   2,   2}},
+    {"det",            { 16,  16}, large, {   2,   2,   2,   2}},
 });
 // clang-format on
 

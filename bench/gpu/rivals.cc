@@ -6,52 +6,44 @@
 #include <complex>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "bench/gpu/device.h"
 #include "fixtures/vendor.h"
 #include "fixtures/vendor_eigh.h"
+#include "fixtures/vendor_solve.h"
 
 namespace covey::bench {
 namespace {
 
 template <class T>
 auto each_of(View<T> view) {
-  return std::make_shared<vendor::Pointers<T>>(vendor::pointers(view));
-}
-
-template <class T>
-void solve_triangles(cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t form,
-                     View<T> a, const vendor::Pointers<T>& each_a, View<T> b,
-                     const vendor::Pointers<T>& each_b) {
-  const auto trsm = vendor::pick<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,
-                                    cublasZtrsmBatched);
-  T one = 1;
-  vendor::check(trsm(vendor::blas(), side, fill, form, CUBLAS_DIAG_NON_UNIT, b.rows, b.columns,
-                     vendor::cast(&one), each_a.data(), a.rows, each_b.data(), b.rows, b.batch));
+  return std::make_shared<vendor::Each<T>>(view);
 }
 
 }  // namespace
 
 template <class T>
 auto Rivals<T>::qr(const Cell& /*cell*/, View<T> a, View<T> tau) -> Contenders {
-  return {{a.batch,
-           [a, as = each_of(a), taus = each_of(tau)] { vendor::geqrf_batched(a, *as, *taus); }}};
+  return {{a.batch, [a, as = each_of(a), taus = each_of(tau)] {
+             vendor::geqrf_batched(a, as->matrices, taus->matrices);
+           }}};
 }
 
 template <class T>
 auto Rivals<T>::lstsq(const Cell& /*cell*/, View<T> a, View<T> b) -> Contenders {
   const auto infos = std::make_shared<DeviceBuffer<int>>(a.batch);
   return {{a.batch, [=, as = each_of(a), bs = each_of(b)] {
-             vendor::gels_batched(a, *as, b, *bs, *infos);
+             vendor::gels_batched(a, as->matrices, b, bs->matrices, *infos);
            }}};
 }
 
 template <class T>
 auto Rivals<T>::gram_solve(const Cell& /*cell*/, View<T> a, View<T> tau, View<T> b) -> Contenders {
-  const auto run = [a, b, as = each_of(a), taus = each_of(tau), bs = each_of(b)] {
-    vendor::geqrf_batched(a, *as, *taus);
+  const auto run = [a, as = each_of(a), taus = each_of(tau), bs = each_of(b)] {
+    vendor::geqrf_batched(a, as->matrices, taus->matrices);
     for (const cublasOperation_t form : {vendor::adjoint<T>, CUBLAS_OP_N})
-      solve_triangles(CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form, a, *as, b, *bs);
+      vendor::trsm_batched(CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form, *as, *bs);
   };
   return {{a.batch, run}};
 }
@@ -114,20 +106,38 @@ auto Rivals<T>::generalized_eigh(const Cell& cell, View<T> a, View<T> b, View<Re
     -> Contenders {
   Contenders all = eigh(cell, a, values, true);
   a.batch = b.batch = all[0].matrices;
-  const auto infos = std::make_shared<DeviceBuffer<int>>(a.batch);
+  const auto of_b = std::make_shared<vendor::Factored<T>>(b);
   for (Contender& rival : all) {
-    rival.run = [=, as = each_of(a), bs = each_of(b), solve = rival.run] {
-      const auto potrf = vendor::pick<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched,
-                                         cusolverDnCpotrfBatched, cusolverDnZpotrfBatched);
-      constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-      vendor::check(
-          potrf(vendor::solver(), lower, b.rows, bs->data(), b.rows, infos->data(), b.batch));
-      solve_triangles(CUBLAS_SIDE_LEFT, lower, CUBLAS_OP_N, b, *bs, a, *as);
-      solve_triangles(CUBLAS_SIDE_RIGHT, lower, vendor::adjoint<T>, b, *bs, a, *as);
+    rival.run = [of_b, as = each_of(a), solve = rival.run] {
+      of_b->potrf();
+      of_b->trsm(CUBLAS_OP_N, *as);
+      of_b->trsm(vendor::adjoint<T>, *as, CUBLAS_SIDE_RIGHT);
       solve();
-      solve_triangles(CUBLAS_SIDE_LEFT, lower, vendor::adjoint<T>, b, *bs, a, *as);
+      of_b->trsm(vendor::adjoint<T>, *as);
     };
   }
+  return all;
+}
+
+/// They are spared the product of U's diagonal, and the identity that a definite inverse starts
+/// from.
+template <class T>
+std::vector<Contender> SolveRivals<T>::of(const Cell& /*cell*/, detail::SolveForm form, View<T> a,
+                                          View<T> b, View<T> x) {
+  using enum detail::SolveForm;
+  const bool inverts = b.columns == 0;
+  const auto factors = std::make_shared<vendor::Factored<T>>(a);
+  const auto sides = each_of(inverts ? x : b);
+  const auto run = [=] {
+    if (form == general || form == determinant) factors->getrf();
+    if (form == cholesky || form == positive_definite) factors->potrf();
+    if (form == general) inverts ? factors->getri(*sides) : factors->getrs(*sides);
+    if (form == positive_definite || form == factored) factors->potrs(*sides);
+    if (form == triangle) factors->trsm(CUBLAS_OP_N, *sides);
+  };
+  std::vector<Contender> all{{a.batch, run}};
+  if (form == general && inverts && a.rows <= 32)
+    all.push_back({a.batch, [=] { factors->matinv(*sides); }});
   return all;
 }
 
@@ -135,5 +145,9 @@ template struct Rivals<float>;
 template struct Rivals<double>;
 template struct Rivals<std::complex<float>>;
 template struct Rivals<std::complex<double>>;
+template struct SolveRivals<float>;
+template struct SolveRivals<double>;
+template struct SolveRivals<std::complex<float>>;
+template struct SolveRivals<std::complex<double>>;
 
 }  // namespace covey::bench

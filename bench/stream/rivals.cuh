@@ -14,13 +14,20 @@ namespace covey::bench {
 using demo::channels;
 using demo::Complex;
 using demo::frame_length;
+using demo::rows_per_channel;
 using demo::Sample;
 using demo::sensors;
 
-/// Column-major matrices, which start as zeros, with a pointer to each.
+/// Column-major matrices, which start as a multiple of the identity, with a pointer to each.
 struct Matrices {
-  Matrices(int rows, int columns)
-      : entries(std::vector<Sample>(std::size_t{channels} * rows * columns)),
+  static std::vector<Sample> diagonals(int rows, int columns, float size) {
+    std::vector<Sample> all(std::size_t{channels} * rows * columns);
+    for (int k = 0; k < channels * columns; ++k) all[k * rows + k % columns] = size;
+    return all;
+  }
+
+  Matrices(int rows, int columns, float size = 0)
+      : entries(diagonals(rows, columns, size)),
         each(vendor::pointers(column_major(entries, channels, rows, columns))) {}
 
   Complex* data() const { return reinterpret_cast<Complex*>(entries.data()); }
@@ -50,24 +57,18 @@ static __global__ void load_diagonal(demo::Frame frame, const Complex* sums, Com
   pose(frame, each_weight);
 }
 
-static_assert(frame_length == sensors);
-inline constexpr int stacked_rows = 2 * sensors;
+inline constexpr int stacked_rows = sensors + rows_per_channel;
 
-static __global__ void stack_on_rows(demo::Frame frame, Complex* stacks, float weight) {
+/// Each stack starts with the R so far.
+static __global__ void stack_on_rows(demo::Frame frame, Complex* stacks, float weight,
+                                     cuComplex** each_weight) {
   const std::size_t i = threadIdx.x;
   const std::size_t j = threadIdx.y;
   Complex* const column = stacks + (std::size_t{blockIdx.x} * sensors + j) * stacked_rows;
   column[i] = i <= j ? column[i] * weight : 0;
-  column[sensors + i] = frame.rows[(std::size_t{blockIdx.x} * frame_length + i) * sensors + j];
-}
-
-static __global__ void stack_on_ridge(demo::Frame frame, const Complex* stacks, Complex* loaded,
-                                      float root, cuComplex** each_weight) {
-  const std::size_t i = threadIdx.x;
-  const std::size_t j = threadIdx.y;
-  const std::size_t column = (std::size_t{blockIdx.x} * sensors + j) * stacked_rows;
-  loaded[column + i] = i <= j ? stacks[column + i] : 0;
-  loaded[column + sensors + i] = i == j ? root : 0;
+  for (std::size_t row = i; row < rows_per_channel; row += sensors)
+    column[sensors + row] =
+        frame.rows[(std::size_t{blockIdx.x} * rows_per_channel + row) * sensors + j];
   pose(frame, each_weight);
 }
 
@@ -81,11 +82,11 @@ class ByCholesky {
     const cuComplex one{1, 0};
     const cuComplex forget{demo::forget, 0};
     const auto* const rows = reinterpret_cast<const cuComplex*>(frame.rows);
-    constexpr long long size = std::size_t{sensors} * frame_length;
+    constexpr long long size = std::size_t{sensors} * rows_per_channel;
     vendor::check(cublasCgemmStridedBatched(
         vendor::blas(), CUBLAS_OP_N, CUBLAS_OP_C, sensors, sensors, frame_length, &one, rows,
         sensors, size, rows, sensors, size, &forget, vendor::cast(sums_.entries.data()), sensors,
-        size, channels));
+        std::size_t{sensors} * sensors, channels));
     load_diagonal<<<channels, dim3(sensors, sensors), 0, stream>>>(frame, sums_.data(),
                                                                    loaded_.data(), weights_.data());
     vendor::check(cusolverDnCpotrfBatched(vendor::solver(), CUBLAS_FILL_MODE_LOWER, sensors,
@@ -110,23 +111,19 @@ class ByQr {
     vendor::check(cublasSetStream(vendor::blas(), stream));
     const dim3 threads(sensors, sensors);
     const auto shape = column_major<Sample>(nullptr, channels, stacked_rows, sensors);
-    stack_on_rows<<<channels, threads, 0, stream>>>(frame, stacks_.data(),
-                                                    std::sqrt(float{demo::forget}));
+    stack_on_rows<<<channels, threads, 0, stream>>>(
+        frame, stacks_.data(), std::sqrt(float{demo::forget}), weights_.data());
     vendor::geqrf_batched(shape, stacks_.each, tau_.each);
-    stack_on_ridge<<<channels, threads, 0, stream>>>(
-        frame, stacks_.data(), loaded_.data(), std::sqrt(float{demo::ridge}), weights_.data());
-    vendor::geqrf_batched(shape, loaded_.each, tau_.each);
     const cuComplex one{1, 0};
     for (const cublasOperation_t form : {CUBLAS_OP_C, CUBLAS_OP_N}) {
       vendor::check(cublasCtrsmBatched(
           vendor::blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, form, CUBLAS_DIAG_NON_UNIT,
-          sensors, 1, &one, loaded_.each.data(), stacked_rows, weights_.data(), sensors, channels));
+          sensors, 1, &one, stacks_.each.data(), stacked_rows, weights_.data(), sensors, channels));
     }
   }
 
  private:
-  Matrices stacks_{stacked_rows, sensors};
-  Matrices loaded_{stacked_rows, sensors};
+  Matrices stacks_{stacked_rows, sensors, std::sqrt(float{demo::ridge})};
   Matrices tau_{sensors, 1};
   vendor::Pointers<Sample> weights_{channels};
 };
