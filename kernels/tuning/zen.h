@@ -11,6 +11,10 @@ inline constexpr std::size_t first_level_cache_bytes = std::size_t{32} << 10;
 inline constexpr int panel_bytes = 16 << 10;
 /// From so many rows, it pays to apply two reflectors in one pass.
 inline constexpr int min_rows_for_paired_reflectors = 24;
+/// From this order, and with a few columns, a square system is quicker with block reflectors.
+inline constexpr int min_order_for_block_reflectors = 96;
+inline constexpr int min_columns_for_block_reflectors = 4;
+inline constexpr int block_reflector_width = 16;
 
 // Packing across the batch, against packing along one matrix's columns.
 
@@ -22,6 +26,7 @@ inline constexpr std::size_t max_pack_bytes = std::size_t{1} << 20;
 /// The same for the eigensolver, per real number in a chunk. A single matrix gets divide and
 /// conquer, which wins from 60 to 100 rows up.
 inline constexpr std::size_t eigh_max_bytes_per_real = std::size_t{64} << 10;
+inline constexpr std::size_t solve_max_pack_bytes = std::size_t{3} << 19;
 /// Power iteration reads the whole matrix at every step, and does little with each entry. So it
 /// pays to keep just one matrix in the cache as soon as a column fills so many chunks.
 inline constexpr int power_max_chunks = 4;

@@ -29,15 +29,18 @@ void add_multiples(Column<S, Span> v, Matrix<S, Span> x, int begin, int end,
   }
 }
 
+/// So many chunks of four columns take half of the registers. Only AVX-512 has 32.
+template <class S>
+inline constexpr int product_chunks =
+    (sizeof(xsimd::batch<float>) < 64 ? 2 : 4) / (is_complex<S> ? 2 : 1);
+
 /// From the chunks from `top` to `bottom` of x's first columns, subtracts the columns of `a` from
 /// `begin` to `end`, each times `weight(its number, x's column)`. The sums stay in registers.
 template <int Count, class S, int Span, class Weight>
 void subtract_product(Matrix<S, Span> a, int begin, int end, const Weight& weight,
                       Matrix<S, Span> x, int top, int bottom) {
   if (begin >= end) return;
-  // Half of the registers. Only AVX-512 has 32.
-  constexpr int most = (sizeof(xsimd::batch<float>) < 64 ? 2 : 4) / (is_complex<S> ? 2 : 1);
-  in_blocks<most>(top, bottom, [&]<int Chunks>(int first) {
+  in_blocks<max(product_chunks<S> * 4 / max(Count, 4), 1)>(top, bottom, [&]<int Chunks>(int first) {
     S sums[Count][Chunks]{};
     const auto for_each_sum = [&](const auto& visit) {
       COVEY_UNROLLED

@@ -22,7 +22,8 @@ struct Triangular {
     const int n = t.entries.columns;
     const int first_band = top / band;
     const int bands = ceil_div(n, band);
-    in_blocks<4>(0, x.columns, [&]<int Count>(int first) {
+    constexpr int most = Span > 1 && !Grows && product_chunks<S> >= 4 ? 8 : 4;
+    in_blocks<most>(0, x.columns, [&]<int Count>(int first) {
       const Matrix<S, Span> block = x.columns_from(first, Count);
       for (int turn = first_band; turn < bands; ++turn) {
         const int begin = (IsUpper ? bands - 1 - turn : turn) * band;
@@ -31,7 +32,11 @@ struct Triangular {
             t.entries, IsUpper ? end : top, IsUpper ? n : begin,
             [&](int k, int j) { return block.get(k, j); }, block, Column<S, Span>::chunk_of(begin),
             Column<S, Span>::chunks_for(end));
-        t.template solve_band<Count, Grows>(block, max(begin, top), end);
+        if constexpr (Span == 1) {
+          t.template solve_band<Count, Grows>(block, max(begin, top), end);
+        } else {
+          t.template solve_two_chunks<Count, Grows>(block, max(begin, top), end);
+        }
       }
     });
   }
@@ -79,6 +84,45 @@ struct Triangular {
       }
       add_multiples(entries.column(k), block, first_chunk(k, begin), end_chunk(k, end), weights);
     }
+  }
+
+  /// `solve_band` where the lanes are rows. Each step would wait for the last one's stores, so a
+  /// chunk is solved in registers.
+  template <int Count, bool Grows>
+  void solve_two_chunks(Matrix<S, Span> block, int begin, int end) const {
+    const int middle = min(round_up(begin + 1, Span), end);
+    for (int turn = 0; turn < 2; ++turn) {
+      const bool is_top = (turn == 0) != IsUpper;
+      const int first = is_top ? begin : middle;
+      const int last = is_top ? middle : end;
+      if (first == last) continue;
+      const int c = Column<S, Span>::chunk_of(first);
+      subtract_product<Count>(
+          entries, IsUpper ? last : begin, IsUpper ? end : first,
+          [&](int k, int j) { return block.get(k, j); }, block, c, c + 1);
+      solve_chunk<Count, Grows>(block, first, last);
+    }
+  }
+
+  template <int Count, bool Grows>
+  void solve_chunk(Matrix<S, Span> block, int begin, int end) const {
+    const int c = Column<S, Span>::chunk_of(begin);
+    S x[Count];
+    COVEY_UNROLLED
+    for (int j = 0; j < Count; ++j) x[j] = block.column(j)[c];
+    for (int turn = begin; turn < end; ++turn) {
+      const int k = IsUpper ? end - 1 - (turn - begin) : turn;
+      const Real<S> rows = Column<S, Span>::rows_of(c);
+      const S column = select(IsUpper ? rows < k : rows > k, entries.column(k)[c], S{});
+      COVEY_UNROLLED
+      for (int j = 0; j < Count; ++j) {
+        const S rest = lane_of(x[j], k - c * Span);
+        const S solved = (Grows ? grown(rest) : rest) * inverses[k];
+        x[j] = select(rows == k, solved, add_product(x[j], column, -solved));
+      }
+    }
+    COVEY_UNROLLED
+    for (int j = 0; j < Count; ++j) block.column(j)[c] = x[j];
   }
 };
 

@@ -71,6 +71,33 @@ V greatest(V chunk) {
   return over_rows<Span>(chunk, [](V a, V b) { return max(a, b); });
 }
 
+/// One of a chunk's lanes, in all of them.
+template <class S>
+S lane_of(S chunk, int lane) {
+  if constexpr (is_complex<S>) {
+    return {lane_of(chunk.re, lane), lane_of(chunk.im, lane)};
+  } else {
+    return xsimd::swizzle(chunk.all, decltype(Bits<S>::of(chunk.all))(lane));
+  }
+}
+
+/// Exchanges the lanes of a square of chunks with their places.
+template <class S, int Span>
+void transpose(S (&square)[Span]) {
+  const auto transpose_part = [&](const auto& part_of) {
+    decltype(Real<S>::all) rows[Span];
+    for (int i = 0; i < Span; ++i) rows[i] = part_of(square[i]).all;
+    xsimd::transpose(rows, rows + Span);
+    for (int i = 0; i < Span; ++i) part_of(square[i]) = rows[i];
+  };
+  if constexpr (is_complex<S>) {
+    transpose_part([](S& x) -> auto& { return x.re; });
+    transpose_part([](S& x) -> auto& { return x.im; });
+  } else {
+    transpose_part([](S& x) -> auto& { return x; });
+  }
+}
+
 template <class S, int Span>
 struct Column {
   using V = Real<S>;

@@ -15,6 +15,7 @@ struct TwinMask {
   friend TwinMask operator!(TwinMask a) { return {!a.low, !a.high}; }
   friend TwinMask operator&&(TwinMask a, TwinMask b) { return {a.low && b.low, a.high && b.high}; }
   friend TwinMask operator||(TwinMask a, TwinMask b) { return {a.low || b.low, a.high || b.high}; }
+  friend TwinMask operator^(TwinMask a, TwinMask b) { return {a.low ^ b.low, a.high ^ b.high}; }
 
   std::uint64_t mask() const { return low.mask() | high.mask() << Half::size; }
 
@@ -73,8 +74,8 @@ struct Twin {
 };
 
 // This namespace has each of these for a vector and for a twin.
-using xsimd::abs, xsimd::any, xsimd::bitwise_cast, xsimd::copysign, xsimd::max, xsimd::min,
-    xsimd::select, xsimd::sqrt, xsimd::trunc;
+using xsimd::abs, xsimd::any, xsimd::bitwise_cast, xsimd::copysign, xsimd::log, xsimd::max,
+    xsimd::min, xsimd::select, xsimd::sqrt, xsimd::trunc;
 
 template <class Half>
 bool any(TwinMask<Half> a) {
@@ -99,6 +100,11 @@ Twin<Half> abs(Twin<Half> a) {
 template <class Half>
 Twin<Half> sqrt(Twin<Half> a) {
   return {sqrt(a.low), sqrt(a.high)};
+}
+
+template <class Half>
+Twin<Half> log(Twin<Half> a) {
+  return {log(a.low), log(a.high)};
 }
 
 template <class Half>

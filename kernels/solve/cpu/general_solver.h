@@ -4,7 +4,9 @@
 
 #include <cmath>
 #include <numbers>
+#include <optional>
 
+#include "kernels/primitives/cpu/block_reflectors.h"
 #include "kernels/primitives/cpu/condition.h"
 #include "kernels/primitives/cpu/qr.h"
 #include "kernels/solve/cpu/equilibration.h"
@@ -28,7 +30,9 @@ class GeneralSolver {
         r_{Span == 1 ? a_ : arena.template matrix<S>(n_, n_), arena.template take<V>(n_)},
         probe_{r_, arena.template take<V>(n_), arena.template matrix<S>(n_, 1)},
         scaling_(arena, n_),
-        panels_(arena, problem) {}
+        panels_(arena, problem) {
+    if (Span > 1 && n_ >= zen::min_order_for_block_reflectors) blocks_.emplace(arena, n_);
+  }
 
   void solve(Pack<V, Span> pack) const {
     const V loading = loading_of(pack, problem_.loading);
@@ -45,7 +49,7 @@ class GeneralSolver {
     const Units<V, Span> units{
         scaling_.rows(), scaling_.columns(), {column_exponent<V>, column_exponent<V>}};
     panels_.solve_all(pack, units, verdict, [&](Matrix<S, Span> b, int /*top*/) {
-      Reflectors<S, Span>{a_, tau_}.multiply(b, true);
+      apply_q_adjoint(b);
       r_.solve(b);
     });
     pack.report(verdict, problem_.status, problem_.x);
@@ -59,8 +63,19 @@ class GeneralSolver {
     V* const shifts = r_.inverses;  // The inverses are not needed until R is known.
     scale_columns(a_, shifts);
     for (int j = 0; j < n_; ++j) scaling_.columns().set(j, scaling_.columns().get(j) + shifts[j]);
-    triangularise(a_, tau_);
+    if constexpr (Span > 1) {
+      if (blocks_) blocks_->triangularise(a_, tau_);
+    }
+    if (!blocks_) triangularise(a_, tau_);
     return verdict;
+  }
+
+  void apply_q_adjoint(Matrix<S, Span> b) const {
+    if constexpr (Span > 1) {
+      if (blocks_ && b.columns >= zen::min_columns_for_block_reflectors)
+        return blocks_->apply_adjoint(a_, tau_, b);
+    }
+    Reflectors<S, Span>{a_, tau_}.multiply(b, true);
   }
 
   COVEY_ROUTINE Mask judge_rank() const {
@@ -89,7 +104,7 @@ class GeneralSolver {
     if (problem_.logarithms.rows > 0) {
       const V size = is_complex<S> ? sqrt(abs2(fraction)) : abs(real(fraction));
       const V logarithm =
-          V{xsimd::log(size.all)} + exponent * std::numbers::ln2_v<typename V::Entry>;
+          V{simd::log(size.all)} + exponent * std::numbers::ln2_v<typename V::Entry>;
       pack.write(select(vanishes, V{-Format<V>::infinity}, logarithm), problem_.logarithms);
       value = from_parts<S>(real(fraction) / size, imag(fraction) / size);
     }
@@ -107,6 +122,7 @@ class GeneralSolver {
   TriangleProbe<true, S, Span> probe_;
   Equilibration<S, Span> scaling_;
   Panels<T, S, Span> panels_;
+  std::optional<BlockReflectors<S, Span>> blocks_;
 };
 
 }  // namespace covey::kernels::cpu

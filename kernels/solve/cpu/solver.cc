@@ -9,13 +9,16 @@
 
 namespace covey::kernels::cpu {
 
+template <class T>
+inline constexpr bool waits_on_roots<detail::SolveProblem<T>> = true;
+
 template <class T, class S, int Span>
 class Solver<detail::SolveProblem<T>, S, Span> {
   using V = Real<S>;
 
  public:
   static PackingCosts costs(const detail::SolveProblem<T>& problem) {
-    return {.rows = problem.a.rows};
+    return {.rows = problem.a.rows, .max_pack_bytes = zen::solve_max_pack_bytes};
   }
 
   Solver(const detail::SolveProblem<T>& problem, ChunkArena<Span>& arena) : problem_(problem) {

@@ -44,7 +44,8 @@ class TriangleSolver {
                  Status::non_finite);
 
     shifts_.clear();
-    const Range range = problem_.needs_cholesky() ? factor(loading, verdict) : prepare(verdict);
+    const Range range =
+        problem_.needs_cholesky() ? factor(pack, loading, verdict) : prepare(verdict);
     problem_.form == detail::SolveForm::cholesky ? store_factor(pack)
                                                  : substitute(pack, range, verdict);
     pack.report(verdict, problem_.status, problem_.x);
@@ -107,7 +108,7 @@ class TriangleSolver {
   }
 
   /// For a solve, L's rows are left with their shifts.
-  Range factor(V loading, Verdict<V>& verdict) const {
+  Range factor(Pack<V, Span> pack, V loading, Verdict<V>& verdict) const {
     const auto diagonal = [&](int i) { return real(a_.get(i, i)); };
     const bool is_loaded = problem_.loading.is_given();
     DiagonalLoad<V> load;
@@ -125,7 +126,13 @@ class TriangleSolver {
         a_.set(i, i, probe_.norms2[i] += load.times_power_of_two(2 * row_shifts().get(i)));
     }
 
-    cholesky(probe_.t, [&](int j, V entry) { diagonal_[j] = entry; });
+    Prefetch next_a = pack.prefetch_next(problem_.a, n_);
+    Prefetch next_x = pack.prefetch_next(problem_.x, n_);
+    cholesky(probe_.t, [&](int j, V entry) {
+      diagonal_[j] = entry;
+      next_a.take_turn();
+      next_x.take_turn();
+    });
     Mask is_definite(true);
     for (int j = 0; j < n_; ++j)
       is_definite = is_definite && is_positive_pivot(real(diagonal_[j]), probe_.norms2[j]);
