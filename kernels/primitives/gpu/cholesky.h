@@ -33,7 +33,7 @@ COVEY_DEVICE R cholesky(Subgroup<G> group, int n, Matrix l, R* inverse_diagonal,
       group.sync();  // Row j and its pivot are written before the threads below read them.
       if (!writes || i <= j || i >= n) return;
       if (c == 0) {
-        unrolled<columns>(0, [&](int d) { sums[d] = l(i, column(d)); });
+        unrolled<columns>(0, [&](int d) { sums[d] = l(i, min(first + d, i)); });
         COVEY_UNROLL_BY(1)
         for (int done = 0; done < first; done += columns) {
           unrolled<columns>(0, [&](int k) {

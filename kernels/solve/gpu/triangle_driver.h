@@ -192,11 +192,11 @@ COVEY_DEVICE void fetch_triangle(G block, const View<const T>& from, ToTiles to)
   block.await_fetches();
 }
 
+/// The tiles' upper triangles were never written, and are not read.
 template <Group G, class T, class FromTiles>
 COVEY_DEVICE void store_triangle(G block, FromTiles from, const View<T>& to) {
-  for_each_entry(block, to, from, [](T& global, const T& local, int i, int j) {
-    global = select(i >= j, local, T{0});
-  });
+  for_each_entry(block, to, from,
+                 [](T& global, const T& local, int i, int j) { global = i >= j ? local : T{0}; });
 }
 
 /// For covey's own kernels, whose `work` also has these members:
