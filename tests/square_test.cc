@@ -148,6 +148,25 @@ TEST_EVERY_SCALAR("square: an extreme scale is mended where a matrix has several
   });
 }
 
+TEST_EVERY_SCALAR("square: a large matrix takes a few right-hand sides, and flags a bad one") {
+  // A warp takes each on the GPU, and the CPU's block reflectors leave five single ones.
+  const int n = target().machine == Machine::gpu ? 80 : 101;
+  if (skips_if(target().machine == Machine::host_threads || target().machine == Machine::reference))
+    return;
+  for_each_call<T>(0, [&](const SquareCall<T>& asked) {
+    if (!asked.has_b()) return;
+    const Batch<T> a = sound_for(asked, 1, n);
+    for (const int columns : target().effort<std::vector<int>>({2, 5, 8, 9}, {5})) {
+      auto b = noise<T>(1, n, columns);
+      check_answer(target(), asked, a, b);
+      b(0, n / 2, columns - 1) = Limits<T>::quiet_NaN();
+      const Solved<T> found = answer(target(), asked, a, b);
+      CHECK(found.status.all_are(Status::non_finite));
+      CHECK(all_nan(found.x));
+    }
+  });
+}
+
 TEST_EVERY_SCALAR("square: a result may overwrite its input") {
   for (const int n : {4, 11}) {
     for_each_call<T>(n, [&](const SquareCall<T>& asked) {

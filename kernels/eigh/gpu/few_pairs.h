@@ -143,8 +143,7 @@ class FewPairs {
       const R step = (high - low) * fraction;
       const auto point = [&](int k) { return low + step * static_cast<R>(k); };
       const int below =
-          group_.warp().reduce(team_.width, count_below(point(team_.lane + 1)) <= index ? 1 : 0,
-                               [](int a, int b) { return a + b; });
+          team_sum(group_, team_.width, count_below(point(team_.lane + 1)) <= index ? 1 : 0);
       if (below < team_.width) high = point(below + 1);
       low = point(below);
     }

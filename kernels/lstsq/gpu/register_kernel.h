@@ -54,9 +54,8 @@ struct RegisterLstsq {
 
     stage.pad(group, dense);
     // For a wide matrix this only brings b to the cache, where `finish_wide` then finds it.
-    stage.template for_each_vector_entry<Class::rows>(
-        group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin,
-        [&](const T& global, T& local) { group.fetch(local, global); });
+    stage.template start_vector<Class::rows>(
+        group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin);
     stage.load(group, dense, steps.begin);
     triangularise_with_rider<Class>(group, steps, stage.tile(), summaries);
     if (group.thread_rank() >= warp_size) return;

@@ -28,6 +28,7 @@ struct Plus {
   COVEY_DEVICE R operator()(R a, R b) const {
     return a + b;
   }
+  COVEY_DEVICE int operator()(int a, int b) const { return a + b; }
   template <class R>
   COVEY_DEVICE Complex<R> operator()(Complex<R> a, Complex<R> b) const {
     return {(*this)(a.re, b.re), (*this)(a.im, b.im)};

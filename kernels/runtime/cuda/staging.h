@@ -78,6 +78,13 @@ class Staging {
     }
   }
 
+  /// Starts to fetch such vectors.
+  template <int Length, Group G>
+  COVEY_DEVICE void start_vector(G group, const View<const T>& from, T* own) const {
+    for_each_vector_entry<Length>(group, from, own,
+                                  [&](const T& global, T& local) { group.fetch(local, global); });
+  }
+
   /// Clears the memory, unless the block's part of `a` fills every tile. Comes before any fetch.
   template <Group G>
   COVEY_DEVICE void pad(G group, const View<const T>& a) const {

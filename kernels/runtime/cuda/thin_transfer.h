@@ -126,8 +126,9 @@ class ThinTransfer {
     constexpr bool prefers_packets = packet > 1 && (sizeof(T) == 4 || Class::columns >= 8);
     if (prefers_packets && has_packets(view)) return false;
     if (is_input) return run < sector && each > 0 && each % (line / 2) == 0;
-    const bool is_aligned = view.rows * sizeof(T) % sector == 0;
-    return each > sector / 4 && (runs_along_rows(view) || run < (is_aligned ? 2 * sector : line));
+    // Two whole sectors at a time are enough, except in a class of short matrices.
+    const bool has_sectors = view.rows * sizeof(T) % sector == 0 && Class::row_lanes > 4;
+    return each > sector / 4 && (runs_along_rows(view) || run < (has_sectors ? 2 * sector : line));
   }
 
   /// A gap after each line keeps lanes in other banks, though they lie a power of two apart.

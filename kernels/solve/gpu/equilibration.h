@@ -111,12 +111,9 @@ class Equilibration {
       }
       spared += own.column - other.row;
     });
-    const auto sum = [&](int own) {
-      return group_.reduce(own, [](int a, int b) { return a + b; });
-    };
-    lead = sum(lead);
-    const bool takes_columns_first =
-        prefers_columns_first(lead, sum(spared)) != retries && !is_even;
+    lead = group_.reduce(lead, Plus{});
+    spared = group_.reduce(spared, Plus{});
+    const bool takes_columns_first = prefers_columns_first(lead, spared) != retries && !is_even;
     group_.sync();  // The first shifts and the entries have been read before they are overwritten.
     if (takes_columns_first) for_scaled([&](int k) { shifts_[k] = columns_first_[k]; });
     group_.sync();  // The chosen shifts are written before other threads scale by them.

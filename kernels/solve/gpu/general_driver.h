@@ -39,8 +39,7 @@ struct LongProduct {
     const int warps = group.size() / warp_size;
     if (std::same_as<G, decltype(group.warp())> || warps <= 1) return own;
     const T all = reduce_over_warps(group, 0, warps, own.fraction, Times{});
-    return {all,
-            reduce_over_warps(group, 0, warps, own.exponent, [](int a, int b) { return a + b; })};
+    return {all, reduce_over_warps(group, 0, warps, own.exponent, Plus{})};
   }
 
   T fraction;

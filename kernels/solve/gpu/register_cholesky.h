@@ -30,7 +30,14 @@ struct RegisterCholesky {
   SharedOutProblem<T> problem;
 
   bool fits() const { return !problem.is_general() && problem.a.rows <= N; }
-  Launch launch() const { return Panels::template launch<Stage>(problem); }
+  Launch launch() const { return Panels::template launch<Stage>(problem, has_panels(problem)); }
+
+  /// A matrix with several warps gives each of a few right-hand sides to one. That spares the
+  /// panel's shared memory.
+  static constexpr int warps = Class::threads / warp_size;
+  COVEY_HOST_DEVICE static bool has_panels(const SharedOutProblem<T>& given) {
+    return given.has_panels() && (warps == 1 || given.inverts || given.b.columns > 2 * warps);
+  }
 
   template <Group G>
   struct Work {
@@ -61,11 +68,8 @@ struct RegisterCholesky {
 
     COVEY_DEVICE void load() const {
       stage.pad(block, problem.a);
-      if (problem.has_one_column()) {
-        stage.template for_each_vector_entry<N>(
-            block, problem.b, column + first,
-            [&](const T& global, T& local) { block.fetch(local, global); });
-      }
+      if (problem.has_one_column())
+        stage.template start_vector<N>(block, problem.b, column + first);
       const View<const T> a = stage.part_of(problem.a);
       problem.needs_cholesky()
           ? fetch_triangle<Space::shared, false>(block, a, stage.tiles(first, first))
@@ -95,8 +99,12 @@ struct RegisterCholesky {
     }
 
     COVEY_DEVICE void solve(const Units<T>& units, Findings& findings) const {
-      if (problem.has_one_column()) solve_column(units, findings);
-      if (!problem.has_panels()) return;
+      if (!has_panels(problem)) {
+        COVEY_UNROLL_BY(1)
+        for (int j = block.thread_rank() / warp_size; j < problem.b.columns; j += warps)
+          solve_column(j, units, findings);
+        return;
+      }
       panels.pad(block, columns_of(View<const T>(problem.x), 0, Panels::width));
       Panels::solve_all(block, problem, part, panels, first, units, findings, [&](auto& x) {
         if (problem.solves_forward()) substitute<true>(block, tile, reciprocals, steps(), x);
@@ -104,17 +112,20 @@ struct RegisterCholesky {
       });
     }
 
-    COVEY_DEVICE void solve_column(const Units<T>& units, Findings& findings) const {
-      if (block.thread_rank() >= warp_size) return;
+    COVEY_DEVICE void solve_column(int j, const Units<T>& units, Findings& findings) const {
       const Subgroup team(block.warp(), min(Class::lanes, warp_size));
       auto r = triangle(reciprocals);
       const auto entries = [&](auto visit) { r.for_each_entry(visit); };
-      entries([&](int i, T& x) { x = column[i]; });
+      const bool is_fetched = warps == 1 || problem.has_one_column();
+      entries([&](int i, T& x) {
+        x = is_fetched ? column[i] : problem.b(stage.matrix(), i - first, j);
+      });
       const auto scaled = RightHandSide<T>::scale(team, units, entries);
       if (problem.solves_forward()) r.template substitute<true>();
       if (problem.solves_back()) r.template substitute<false>();
       scaled.unscale(team, units, first, findings, entries);
-      if (stage.in_batch()) entries([&](int i, T x) { problem.x(stage.matrix(), i - first) = x; });
+      if (stage.in_batch())
+        entries([&](int i, T x) { problem.x(stage.matrix(), i - first, j) = x; });
     }
   };
 

@@ -28,7 +28,7 @@ struct RegisterSolve {
   SharedOutProblem<T> problem;
 
   bool fits() const { return problem.is_general() && problem.a.rows <= N; }
-  Launch launch() const { return Panels::template launch<Stage>(problem); }
+  Launch launch() const { return Panels::template launch<Stage>(problem, problem.has_panels()); }
 
   template <Group G>
   struct Work {
@@ -57,11 +57,8 @@ struct RegisterSolve {
 
     COVEY_DEVICE void load() const {
       stage.pad(block, problem.a);
-      if (problem.has_one_column()) {
-        stage.template for_each_vector_entry<N>(
-            block, problem.b, a.column(N) + first,
-            [&](const T& global, T& local) { block.fetch(local, global); });
-      }
+      if (problem.has_one_column())
+        stage.template start_vector<N>(block, problem.b, a.column(N) + first);
       stage.load(block, problem.a, first);
     }
 

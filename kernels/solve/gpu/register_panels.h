@@ -30,9 +30,9 @@ struct RegisterPanels {
 
   /// The launch of a kernel whose own memory is a `MatrixStage`.
   template <class MatrixStage>
-  static Launch launch(const SharedOutProblem<T>& problem) {
+  static Launch launch(const SharedOutProblem<T>& problem, bool has_panels) {
     Launch both = MatrixStage::launch(problem.a.batch);
-    if (problem.has_panels()) both.shared_bytes += Stage::bytes;
+    if (has_panels) both.shared_bytes += Stage::bytes;
     return both;
   }
 
