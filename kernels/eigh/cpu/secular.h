@@ -1,7 +1,7 @@
-// `secular_root` of `kernels/eigh/secular.h`, with a root of one equation in each lane.
+// `secular_root` of `kernels/math/secular.h`, with a root of one equation in each lane.
 #pragma once
 
-#include "kernels/eigh/secular.h"
+#include "kernels/math/secular.h"
 #include "kernels/runtime/cpu/lanes.h"
 
 namespace covey::kernels::cpu {

@@ -1,7 +1,5 @@
 // The Hermitian eigenproblem: reflectors to a real tridiagonal matrix, QL or divide and conquer on
 // that, and the same reflectors back for the selected vectors. Graded matrices go their own way.
-#include <ranges>
-#include <span>
 #include <type_traits>
 
 #include "kernels/eigh/cpu/divide_and_conquer.h"
@@ -10,6 +8,7 @@
 #include "kernels/eigh/cpu/ql.h"
 #include "kernels/math/phase.h"
 #include "kernels/primitives/cpu/phase.h"
+#include "kernels/primitives/cpu/ranking.h"
 #include "kernels/primitives/cpu/reflector.h"
 #include "kernels/runtime/cpu/solver.h"
 #include "lib/operations/eigh.h"
@@ -41,8 +40,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
         a_(arena.template matrix<S>(n_, n_)),
         spare_(arena.template matrix<S>(n_, 3)),
         tridiagonal_(arena, n_, problem.eigenvectors.columns > 0),
-        indices_(arena.template take<V>(n_)),
-        candidates_(arena.template take<int>(n_)),
+        ranking_(arena, n_),
         values_(arena.template matrix<V>(problem.eigenvalues.rows, 1)),
         panel_(arena.template panel<S>(n_, problem.eigenvectors.columns)),
         pencil_(arena, static_cast<int>(problem.b.rows)),
@@ -74,7 +72,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
     verdict.flag(tridiagonal_.diagonalise(), Status::not_converged);
     for (int k = 0; simd::any(is_graded) && k < n_; ++k)
       tridiagonal_.d[k] = select(is_graded, graded_.values[k], tridiagonal_.d[k]);
-    sort_values();
+    ranking_.sort(tridiagonal_.d, problem_.first);
     peak = max(store_values(pack, AnyPowerOfTwo(reduced.exponent - shift)),
                store_vectors(pack, reduced, is_graded));
     verdict.flag(is_beyond_range(peak), Status::overflow);
@@ -162,31 +160,11 @@ class Solver<detail::EighProblem<T>, S, Span> {
     });
   }
 
-  /// Gives each eigenvalue its ascending index, from the first selected. Ties go by position.
-  void sort_values() const {
-    for (int j = 0; j < n_; ++j) {
-      V index = j - problem_.first;
-      for (int k = 0; k < j; ++k) {
-        const V is_inverted = select(tridiagonal_.d[j] < tridiagonal_.d[k], V{1}, V{0});
-        indices_[k] += is_inverted;
-        index = index - is_inverted;
-      }
-      indices_[j] = index;
-    }
-  }
-
   /// This and the next return the largest magnitude of what they stored.
   V store_values(Pack<V, Span> pack, const AnyPowerOfTwo<V>& factor) const {
-    const Column<V, Span> values = values_.column(0);
-    for (int c = 0; c < values_.chunks(); ++c) {
-      V chunk = 0;
-      for (int j = 0; j < n_; ++j)
-        chunk = select(indices_[j] == values.rows_of(c), tridiagonal_.d[j], chunk);
-      // Adding +0 drops a zero's sign, which depends on the sweeps that other lanes need.
-      values[c] = factor.times(chunk + 0);
-    }
+    ranking_.pick_values(tridiagonal_.d, factor, values_);
     pack.store(values_, problem_.eigenvalues);
-    return values.largest(0, values_.rows);
+    return values_.column(0).largest(0, values_.rows);
   }
 
   V store_vectors(Pack<V, Span> pack, const Reduced& reduced, Mask is_graded) const {
@@ -197,11 +175,11 @@ class Solver<detail::EighProblem<T>, S, Span> {
       const Matrix<S, Span> v = panel_.columns_from(0, count - first);
       for (int j = 0; j < v.columns; ++j) {
         next_pack.take_turn();
-        pick_real_vector(first + j, v.column(j));
+        ranking_.pick_vector(tridiagonal_.z, first + j, v.column(j));
       }
       Reflectors<S, Span>{a_.columns_from(0, reflector_count()), tau(), 1}.multiply(v, false);
       for (int j = 0; simd::any(is_graded) && j < v.columns; ++j)
-        graded_.pick_vector(indices_, first + j, is_graded, v.column(j));
+        graded_.pick_vector(ranking_.indices, first + j, is_graded, v.column(j));
       if (problem_.phase_reference != detail::no_phase_reference)
         drop_noise(v, pencil_.place_of(problem_.phase_reference, reduced));
       if (problem_.is_generalized()) pencil_.restore(v, reduced);
@@ -227,39 +205,12 @@ class Solver<detail::EighProblem<T>, S, Span> {
     }
   }
 
-  void pick_real_vector(int index, Column<S, Span> to) const {
-    if (n_ <= Pack<V, Span>::matrices) return pick_among(std::views::iota(0, n_), index, to);
-    // Most vectors then have this index in no lane.
-    int listed = 0;
-    for (int j = 0; j < n_; ++j) {
-      candidates_[listed] = j;
-      listed += static_cast<int>(simd::any(indices_[j] == index));
-    }
-    pick_among(std::span(candidates_, listed), index, to);
-  }
-
-  /// It adds to +0 rather than selects, which drops the signs of zeros as in `store_values`.
-  void pick_among(const auto& candidates, int index, Column<S, Span> to) const {
-    const Matrix<V, Span> z = tridiagonal_.z;
-    in_blocks<4>(0, z.chunks(), [&]<int Count>(int top) {
-      V picked[Count]{};
-      for (const int j : candidates) {
-        const auto matches = indices_[j] == index;
-        COVEY_UNROLLED
-        for (int c = 0; c < Count; ++c) picked[c] += select(matches, z.column(j)[top + c], 0);
-      }
-      COVEY_UNROLLED
-      for (int c = 0; c < Count; ++c) to[top + c] = S{picked[c]};
-    });
-  }
-
   const detail::EighProblem<T>& problem_;
   int n_;
   Matrix<S, Span> a_;
   Matrix<S, Span> spare_;
   std::conditional_t<Span == 1, TridiagonalQl<V>, DivideAndConquer<V>> tridiagonal_;
-  V* indices_;
-  int* candidates_;
+  Ranking<V, Span> ranking_;
   Matrix<V, Span> values_;
   Matrix<S, Span> panel_;  ///< Of eigenvectors.
   Pencil<S, Span> pencil_;

@@ -26,7 +26,7 @@ template <class T>
 struct ReductionScratch {
   COVEY_HOST_DEVICE constexpr ReductionScratch(Arena& arena, const BlockEighLayout<T>& layout)
       : vectors(take_tile<T>(arena, layout.n, layout.with_vectors ? layout.n : 0,
-                             eigenvector_leading<T>(layout.n, layout.band_rows))),
+                             leading_for_bands<T>(layout.n, layout.band_rows))),
         tridiagonal(arena, round_up(layout.n, 4), layout.n),
         tau(arena.take<T>(layout.n)),
         image(arena.take<T>(layout.n)) {}

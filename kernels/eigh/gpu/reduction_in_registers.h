@@ -16,16 +16,6 @@
 
 namespace covey::kernels {
 
-/// Where row 0 of reflector k would be. The reflectors are packed as a lower triangle, except that
-/// each column starts with the whole packet that holds its diagonal entry.
-template <class T, class Class>
-COVEY_HOST_DEVICE constexpr int reflector_offset(int k) {
-  constexpr int packet = Fragment<T, Class>::packet;
-  const int packets = k / packet;
-  return k * Class::rows - packet * packets * (k + 1) +
-         packet * packet * (packets * (packets + 1) / 2);
-}
-
 /// One matrix's shared memory.
 template <class T, class Class>
 struct RegisterEighScratch {
@@ -33,7 +23,7 @@ struct RegisterEighScratch {
   static constexpr int order = Class::rows;
 
   static constexpr int band_rows = min<int>(min(order / 2, order & -order), 128 / sizeof(R));
-  static constexpr int z_leading = eigenvector_leading<R>(order, band_rows);
+  static constexpr int z_leading = leading_for_bands<R>(order, band_rows);
 
   struct Reduced {
     T reflectors[reflector_offset<T, Class>(order - 1) + order];

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "kernels/primitives/gpu/sorted_index.h"
 #include "kernels/runtime/arena.h"
 
 namespace covey::kernels {
@@ -39,10 +40,8 @@ struct Tridiagonal {
 /// What a solver hands to one thread.
 template <class R>
 struct Eigenvalue {
-  static constexpr int none = -1;
-
   R value = 0;
-  int index = none;  ///< In ascending order.
+  int index = no_index;  ///< In ascending order.
   bool converged = true;
 };
 

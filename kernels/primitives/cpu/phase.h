@@ -8,9 +8,9 @@
 namespace covey::kernels::cpu {
 
 /// Makes the reference entry real and positive or, where that is zero, the first strong one.
-/// `unit` brings the entries near 1.
+/// `unit` brings the entries near 1. Returns the factor that has done so.
 template <class S, int Span>
-void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
+S fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
   using V = Real<S>;
   S anchor = x.get(n - 1);  // If no earlier entry is strong, the last one is.
   V row = n - 1;
@@ -26,6 +26,7 @@ void fix_phase(Column<S, Span> x, int n, int reference, Real<S> unit = 1) {
 
   const S turn = turn_for(anchor);
   x.update(0, n, [&](S entry, int c) { return turned(entry, turn, x.rows_of(c) == row); });
+  return turn;
 }
 
 }  // namespace covey::kernels::cpu

@@ -14,6 +14,16 @@ namespace covey::kernels {
 /// columns.
 inline constexpr int every_column = std::numeric_limits<int>::min();
 
+/// Where row 0 of reflector k would be. The reflectors are packed as a lower triangle, except that
+/// each column starts with the whole packet that holds its diagonal entry.
+template <class T, class Class>
+COVEY_HOST_DEVICE constexpr int reflector_offset(int k) {
+  constexpr int packet = Fragment<T, Class>::packet;
+  const int packets = k / packet;
+  return k * Class::rows - packet * packets * (k + 1) +
+         packet * packet * (packets * (packets + 1) / 2);
+}
+
 /// This thread's rows of a vector that is zero above row k. k is one of `span` rows from `top` on.
 /// Those two are known when compiling, so the rows above cost nothing, and those below need no
 /// test.

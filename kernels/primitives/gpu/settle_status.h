@@ -13,9 +13,11 @@
 
 namespace covey::kernels {
 
-/// Those of Inf or NaN, of either sign. The GPU's arithmetic would not keep the sign of a NaN.
+/// Those of Inf or NaN, of either sign, or of one more NaN. The GPU's arithmetic would not keep the
+/// sign of a NaN.
 template <class R>
 COVEY_DEVICE std::uint32_t bits_of_mark(Status flag) {
+  if (flag == Status::not_converged) return magnitude(not_a_number<R>()) + 1;
   const bool is_nan = flag == Status::non_finite || flag == Status::not_positive_definite;
   const bool is_positive = flag == Status::non_finite || flag == Status::overflow;
   return (is_nan ? magnitude(not_a_number<R>()) : magnitude(Format<R>::infinity)) |
@@ -36,6 +38,7 @@ struct SettleStatus {
   View<T> x;
   View<R> residual_norms;  ///< It may be empty.
   View<Status> status;
+  View<std::int32_t> ranks{};  ///< If there are any, a flagged matrix gets 0.
   int lanes = ceil_power_of_two(static_cast<int>(std::min<std::int64_t>(x.columns, max_threads)));
   int threads = lanes > warp_size ? lanes : 4 * warp_size;
 
@@ -57,11 +60,13 @@ struct SettleStatus {
       flag_if_marked(Status::not_positive_definite);
       flag_if_marked(Status::rank_deficient);
       flag_if_marked(Status::overflow);
+      flag_if_marked(Status::not_converged);
     }
     const Verdict<> verdict{group.reduce(own.code, Max{})};
     if (!in_batch) return;
     if (group.thread_rank() == 0) status(matrix) = verdict.status();
     if (verdict.is_ok()) return;
+    fill(group, ranks.slice(matrix, 1), 0);
     // A thread overwrites only the marks that it has read itself.
     fill(group, x.slice(matrix, 1).transposed(), not_a_number<T>());
     fill(group, residual_norms.slice(matrix, 1), not_a_number<R>());

@@ -40,7 +40,8 @@ struct WarpsAbreast {
     const int own = block.warp().broadcast(warp_size, block.thread_rank() / warp_size, 0);
     const std::int64_t number = context.block * warps + own;
     if (number < all_warps)
-      kernel(block.warp(), BlockContext{number, all_warps, context.shared + own * bytes_each, {}});
+      kernel(block.warp(),
+             BlockContext{number, all_warps, context.shared + own * bytes_each, {}, context.part});
   }
 
   WarpKernel kernel;

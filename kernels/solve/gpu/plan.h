@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
 #include "covey/executor.h"
+#include "kernels/primitives/gpu/column_shares.h"
 #include "kernels/runtime/cuda/launcher.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/solve/gpu/block_cholesky.h"
@@ -80,22 +80,10 @@ void plan(const detail::SolveProblem<T>& given, const Card& card, Kernel allowed
     return plan_kernel(problem, card, allowed, go);
 
   plan_kernel(problem, card, allowed, [&](auto kernel, const Launch& launch) {
-    // The workspace must serve a smaller batch too, so it is always that of a full card.
-    const bool has_workspace = launch.workspace_bytes > 0;
-    const std::int64_t most_blocks =
-        has_workspace ? card.multiprocessors
-                      : hopper::blocks_to_solve(card.multiprocessors, launch.threads);
-    const std::int64_t share = std::max(
-        round_up<std::int64_t>(
-            ceil_div(problem.b.columns, std::max<std::int64_t>(most_blocks / launch.blocks, 1)),
-            64),
-        hopper::least_share(problem.a.rows));
-    const auto parts = static_cast<int>(ceil_div(problem.b.columns, share));
-    if (has_workspace)
-      go.kept.template take<std::byte>((most_blocks - parts * launch.blocks) *
-                                       launch.workspace_bytes);
-    kernel.problem.share = share;
-    go.in_parts(parts)(kernel, launch);
+    const auto shares = ColumnShares::of(launch, problem.b.columns,
+                                         hopper::least_share(problem.a.rows), card, go.kept);
+    kernel.problem.share = shares.each;
+    go.in_parts(shares.parts)(kernel, launch);
   });
   const SettleStatus<T> settle{given.x, {}, given.status};
   go(settle, settle.launch());

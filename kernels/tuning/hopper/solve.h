@@ -1,7 +1,6 @@
 // Swept on an H100, mostly in float and complex64. Other rows follow those.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "kernels/math/scalar.h"
@@ -9,10 +8,6 @@
 
 namespace covey::kernels::hopper {
 
-/// The blocks that share out very many right-hand sides: twice what the card runs at once.
-constexpr std::int64_t blocks_to_solve(int multiprocessors, int threads) {
-  return std::int64_t{multiprocessors} * std::max(1024 / threads, 2);
-}
 /// The right-hand sides beside which a block's factorisation costs little.
 constexpr std::int64_t least_share(std::int64_t n) { return 64 * (1 + n / 32); }
 

@@ -32,6 +32,10 @@ inline constexpr int most_columns_to_sweep = 16;
 /// With fewer for each matrix, a block's factorisation is not worth its time.
 inline constexpr std::int64_t least_shared_columns = 1024;
 constexpr std::int64_t blocks_to_share(int multiprocessors = 132) { return 4 * multiprocessors; }
+/// For square systems and the SVD: twice what the card runs at once.
+constexpr std::int64_t blocks_to_solve(int multiprocessors, int threads) {
+  return std::int64_t{multiprocessors} * std::max(1024 / threads, 2);
+}
 /// A smaller matrix is as quickly factored again, in registers, as its factors are read from
 /// memory.
 inline constexpr std::int64_t least_shared_entries = 256;
