@@ -88,6 +88,16 @@ TEST_EVERY_SCALAR("square: any layout gives the same bits, and so does any place
   }
 }
 
+TEST_EVERY_SCALAR("square: many right-hand sides may lie one way, and the solutions another") {
+  for_each_call<T>(0, [&](const SquareCall<T>& asked) {
+    if (!asked.has_b()) return;
+    const Batch<T> a = sound_for(asked, 2, 10);
+    const auto b = noise<T>(2, 10, 70);
+    CHECK(identical(answer(target(), asked, a, b.in(Layout::row_major)),
+                    answer(target(), asked, a, b)));
+  });
+}
+
 TEST_EVERY_SCALAR("square: a bad matrix is flagged as what it is, and harms no other") {
   for (const int n : {3, 9}) {
     for_each_call<T>(n / 3, [&](const SquareCall<T>& asked) {
