@@ -26,7 +26,9 @@ constexpr int most_block_tier_threads = 3 * warp_size;
 template <class Problem>
 void run_on_host_threads(const kernels::Card& card, Kernel allowed, const Problem& problem) {
   const auto native = kernels::native(problem);
-  Scratch kept(workspace_layout(native, card, allowed).kept_bytes);
+  // Not `workspace_layout`: this file may have other size classes than the GPU's back end, and the
+  // linker would keep one of the two instances for both.
+  Scratch kept(plan_call(native, card, allowed, nullptr, [](const auto&, const Launch&) {}));
   plan_call(native, card, allowed, kept.data(), [&]<class Work>(const Work& work, Launch launch) {
     if (launch.threads > kernels::max_threads || launch.shared_bytes > card.shared_bytes) {
       throw std::logic_error("the plan asks for more than the card has");
