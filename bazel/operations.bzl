@@ -12,6 +12,7 @@ OPERATIONS = [
     "qr",
     "qr_update",
     "solve",
+    "svd",
 ]
 
 def labels(pattern, operations = OPERATIONS, scalars = [""]):

@@ -345,6 +345,43 @@ Comparison Comparisons<T>::eigh(HostBatch<T>& a, Triangle triangle, const EighAn
   return compare(found.status.view(), eigens.status.view(), residual, disagreement);
 }
 
+/// A singular vector is as firm as its value is far from the others, and from zero. The left ones
+/// follow from the right ones and the residual.
+template <Scalar T>
+Comparison Comparisons<T>::svd(HostBatch<T>& a, const SvdAnswer<T>& found) {
+  using W = Wider<T>;
+  using R = WiderReal<T>;
+  const SvdAnswer<T> eigens(Reference{}, a);
+  const View<const T> given = a.view();
+  const auto unit_of = [&](std::int64_t k) {
+    return static_cast<R>(std::max(given.rows, given.columns)) * epsilon<T> *
+           (read_wider(given, k).norm() + std::numeric_limits<Real<T>>::min());
+  };
+  const auto residual = [&](std::int64_t k) {
+    const Matrix<W> scaled =
+        read_wider(found.u.view(), k) * Vector<R>(read_wider(found.values.view(), k)).asDiagonal();
+    const R error = (read_wider(given, k) - scaled * read_wider(found.vh.view(), k)).norm();
+    return worse(ratio(error, unit_of(k)),
+                 worse(orthogonality_loss(found.u.view().slice(k, 1)).ratio,
+                       orthogonality_loss(found.vh.view().slice(k, 1).transposed()).ratio));
+  };
+  const auto disagreement = [&](std::int64_t k) {
+    const Vector<R> values = read_wider(eigens.values.view(), k);
+    const auto vectors = read_wider(found.vh.view().transposed(), k);
+    const auto expected = read_wider(eigens.vh.view().transposed(), k);
+    const R unit = unit_of(k);
+    const auto of_triplet = [&](std::int64_t j) {
+      const R gap = std::min(values(j > 0 ? j - 1 : 0) - (j > 0 ? values(j) : 0),
+                             values(j) - (j + 1 < values.size() ? values(j + 1) : 0));
+      const R apart = difference_but_for_phase<W>(vectors.col(j), expected.col(j)).norm();
+      return worse(ratio(std::abs(found.values.view()(k, j) - values(j)), unit),
+                   ratio(apart * gap, unit));
+    };
+    return worst_of(values.size(), of_triplet).ratio;
+  };
+  return compare(found.status.view(), eigens.status.view(), residual, disagreement);
+}
+
 template struct Comparisons<COVEY_SCALAR>;
 
 }  // namespace covey::detail

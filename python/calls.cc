@@ -197,7 +197,7 @@ void bind_calls(nb::module_& module) {
       .def("lengths", lengths_of)
       .def("run", run);
   nb::dict functions;
-  for (Function function : detail::registry()) functions[function.description->function] = function;
+  for (Function function : detail::registry()) functions[function.description->overload] = function;
   module.attr("functions") = functions;
 }
 

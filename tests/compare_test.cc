@@ -57,6 +57,9 @@ TEST_EVERY_SCALAR("compare: a small error is found in its matrix, by both measur
                          noise<T>(4, 6, 1).view()),
            compare_solve(Faulty{[&](auto& p) { p.x(2, 1) += error; }}, a.view(),
                          noise<T>(4, 6, 1).view()),
+           compare_svd(Faulty{[&](auto& p) { p.values(2, 1) += 8 * std::real(error); }}, a.view()),
+           compare_svd(Faulty{[&](auto& p) { p.short_result(2, 1, 0) += Real<T>{8} * error; }},
+                       square.view()),
            compare_eigh(Faulty{[&](auto& p) { p.eigenvalues(2, 1) += std::real(error); }},
                         square.view()),
            compare_eigh(Faulty{[&](auto& p) { p.eigenvectors(2, 1, 5) += error; }}, square.view()),
@@ -127,6 +130,7 @@ TEST_CASE("compare: a wrong call throws, and an empty one passes") {
   for (const auto& empty : {noise<float>(0, 3, 3), noise<float>(2, 0, 0)}) {
     CHECK(passes(compare_qr(Cpu{}, empty.view())));
     CHECK(passes(compare_eigh(Cpu{}, empty.view())));
+    CHECK(passes(compare_svd(Cpu{}, empty.view())));
     CHECK(passes(compare_lstsq(Cpu{}, empty.view(), empty.view())));
     CHECK(passes(compare_solve(Cpu{}, empty.view(), empty.view())));
   }
@@ -182,6 +186,17 @@ TEST_EVERY_SCALAR(
         asked.is_definite ? Assume::positive_definite : Assume::general, asked.triangle);
     CHECK(passes(found));
     CHECK(found.flagged == 2);
+  }
+}
+
+TEST_EVERY_SCALAR("compare: svd agrees with Eigen at any rank, and counts what is flagged") {
+  for (const Extents shape : {Extents{3, 3}, {4, 9}}) {
+    auto a = noise<T>(target().effort(200, 3), shape.rows, shape.columns);
+    a(1, 2, 2) = Limits<T>::quiet_NaN();
+    for (int j = 0; j < shape.columns; ++j) a(2, 1, j) = a(2, 2, j) = 0;
+    const Comparison found = compare_svd(target(), a.view());
+    CHECK(passes(found));
+    CHECK(found.flagged == 1);
   }
 }
 

@@ -29,7 +29,7 @@ class Frame {
  public:
   Frame(int count, int n)
       : a_(positive_definite<float>(count, n)),
-        results_(count, n, 8 * n + 8),
+        results_(count, n, 9 * n + 8),
         status_(count, 1, 1) {
     a_.assign([&](auto b, auto i, auto j) {
       return a_(b, i, j) * std::array{1.0F, 1e-40F, 0.0F, Limits<float>::quiet_NaN()}.at(b % 4);
@@ -56,6 +56,7 @@ class Frame {
     solve(on, a, a, output(n, n), status, {.loading = 0.1});
     cholesky(on, a, output(n, n), status, {.loading = 8});
     slogdet(on, a, output(1, 1), output(1, 1), status);
+    pinv(on, a, output(n, n), status);
     eigh(on, a, output(n, 1), output(n, n), status);
     eigvalsh(on, a, output(n, 1), status, {.b = a, .loading = 0.1});
     power_iteration(on, a, output(1, 1), output(n, 1), status, {.max_iterations = 40});

@@ -235,6 +235,7 @@ TEST_EVERY_SCALAR("cpu: with a workspace, no call allocates") {
       power_iteration(on, b.view(), value.view(), tau.view(), status.view(), {.max_iterations = 3});
       solve(on, a.view(), b.view(), x.view(), status.view());
       cholesky(on, b.view(), x.view(), status.view());
+      pinv(on, a.view(), x.view(), status.view());
       qr_update(on, b.view(), x.view(), status.view());
       qr_in_place(on, a.view(), tau.view(), status.view());
       form_q(on, a.view(), tau.view(), x.view(), status.view());
@@ -246,7 +247,7 @@ TEST_EVERY_SCALAR("cpu: with a workspace, no call allocates") {
     calls(Cpu{});
     const int left_alone = allocations - before;
     CHECK(given == 0);
-    CHECK(left_alone == 8);
+    CHECK(left_alone == 9);
   }
 }
 

@@ -58,12 +58,21 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
         solve_triangular(on, matrices(n, n), matrices(n, k), matrices(n, k), status);
         det(on, matrices(n, n), matrices(1, 1), status);
         slogdet(on, matrices(n, n), matrices(1, 1), reals(1), status);
+        svd(on, matrices(32, 16), matrices(32, 32), reals(16), matrices(16, 16), status);
+        svdvals(on, matrices(m, n), reals(std::min(m, n)), status);
+        pinv(on, matrices(32, 16), matrices(16, 32), status);
+        polar(on, matrices(32, 16), matrices(32, 16), matrices(16, 16), status);
         power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);
         eigh(on, matrices(16, 16), reals(16), matrices(16, 16), status, {.b = matrices(16, 16)});
       });
     };
     for (const int k : {1, 16, 1000}) CHECK(bytes(64, 32, k) == 0);
     CHECK(bytes(256, 256, 1) > 0);
+    // An empty batch has no blocks to share its right-hand sides out to.
+    CHECK(workspace_bytes(SmallestCard{allowed}, [&](const auto& on) {
+            const auto sides = matrices(4, 5000).slice(0, 0);
+            solve(on, matrices(4, 4).slice(0, 0), sides, sides, status.slice(0, 0));
+          }) == 0);
     // The widest sweeps, whose shared memory is what is checked.
     workspace_bytes(SmallestCard{allowed}, [&](const auto& on) {
       qr_in_place(on, matrices(5000, 256), matrices(256, 1), status);

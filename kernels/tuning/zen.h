@@ -15,6 +15,9 @@ inline constexpr int min_rows_for_paired_reflectors = 24;
 inline constexpr int min_order_for_block_reflectors = 96;
 inline constexpr int min_columns_for_block_reflectors = 4;
 inline constexpr int block_reflector_width = 16;
+/// The SVD takes a QR first from so many rows for each column, and so many more.
+inline constexpr int svd_rows_per_column_for_qr = 2;
+inline constexpr int svd_extra_rows_for_qr = 8;
 
 // Packing across the batch, against packing along one matrix's columns.
 
@@ -27,6 +30,9 @@ inline constexpr std::size_t max_pack_bytes = std::size_t{1} << 20;
 /// conquer, which wins from 60 to 100 rows up.
 inline constexpr std::size_t eigh_max_bytes_per_real = std::size_t{64} << 10;
 inline constexpr std::size_t solve_max_pack_bytes = std::size_t{3} << 19;
+/// Packed along, the SVD's rotations wait for one matrix's roots, where a pack shares them.
+inline constexpr int svd_column_overhead = 16;
+inline constexpr std::size_t svd_max_pack_bytes = std::size_t{9} << 20;
 /// Power iteration reads the whole matrix at every step, and does little with each entry. So it
 /// pays to keep just one matrix in the cache as soon as a column fills so many chunks.
 inline constexpr int power_max_chunks = 4;

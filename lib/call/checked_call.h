@@ -56,6 +56,7 @@ class CheckedCall {
   /// 0 if it was not given.
   std::complex<double> scalar(std::string_view name) const;
 
+  bool is_complex() const { return scalar_ >= ScalarType::complex64; }
   /// The greatest finite number of the call's type.
   double greatest() const;
 

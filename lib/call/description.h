@@ -55,6 +55,8 @@ struct Description {
   std::int64_t most_columns = max_columns;
   /// The letter that a one-dimensional NumPy array lacks. The outputs then lack it too.
   std::string_view optional_axis{};
+  /// A name of its own, for front ends, if another operation has a function of the same name.
+  const char* overload = function;
 };
 
 enum class ScalarType : std::uint8_t { float32, float64, complex64, complex128 };

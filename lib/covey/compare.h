@@ -38,6 +38,7 @@ struct Comparisons {
                           const SolveAnswer<T>& found);
   static Comparison power_iteration(HostBatch<T>& a, const PowerAnswer<T>& found);
   static Comparison eigh(HostBatch<T>& a, Triangle triangle, const EighAnswer<T>& found);
+  static Comparison svd(HostBatch<T>& a, const SvdAnswer<T>& found);
 };
 
 /// A copy of an input, which is checked first.
@@ -84,6 +85,12 @@ Comparison compare_eigh(const Executor& executor, View<T> a, Triangle triangle =
   auto copy = detail::checked_copy("compare_eigh", "a", a, detail::max_columns);
   return detail::Comparisons<std::remove_const_t<T>>::eigh(copy, triangle,
                                                            {executor, copy, triangle});
+}
+
+template <class Executor, class T>
+Comparison compare_svd(const Executor& executor, View<T> a) {
+  auto copy = detail::checked_copy("compare_svd", "a", a, detail::max_rows);
+  return detail::Comparisons<std::remove_const_t<T>>::svd(copy, {executor, copy});
 }
 
 }  // namespace covey

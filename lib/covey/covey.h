@@ -16,6 +16,7 @@
 #include "covey/solve.h"
 #include "covey/span_views.h"
 #include "covey/status.h"
+#include "covey/svd.h"
 #include "covey/triangle.h"
 #include "covey/view.h"
 // IWYU pragma: end_exports

@@ -1,48 +1,38 @@
 #include "lib/operations/lstsq.h"
 
 #include <array>
-#include <cmath>
 #include <span>
 
 #include "lib/call/checked_call.h"
+#include "lib/call/ridge.h"
 
 namespace covey::detail {
 namespace {
 
 using enum Access;
 
-void check(CheckedCall& call) {
-  const double ridge = call.real("ridge").value_or(0);
-  // A ridge is a square, so only its root has to be in the scalar type's range.
-  if (!(std::sqrt(ridge) <= call.greatest()))
-    call.refuse("ridge is ", ridge, ", but must be from 0 to the square of ", call.greatest());
-  if (ridge != 0 && call.has("ridge"))
-    call.refuse("ridge and ridges are both given, but only one may be");
-}
-
-/// The operand is a ridge for each matrix, and the option one for all.
-constexpr Operand ridges{"ridge", "", read, Type::real, /*is_optional=*/true};
-constexpr OptionType ridge{"ridge", Type::real};
+void check(CheckedCall& call) { check_ridge(call); }
 
 // There are k right-hand sides.
 constexpr std::array functions{
     Description{.function = "lstsq",
                 .operands = {{"a", "mn"},
                              {"b", "mk"},
-                             ridges,
+                             ridge_operand,
                              {"x", "nk", write},
                              {"residual_norms", "k", write, Type::real},
                              status_operand},
-                .options = {ridge},
+                .options = {ridge_option},
                 .check = check,
                 .most_rows = max_streamed_rows,
                 .optional_axis = "k"},
-    Description{.function = "gram_solve",
-                .operands = {{"a", "mn"}, {"b", "nk"}, ridges, {"x", "nk", write}, status_operand},
-                .options = {ridge},
-                .check = check,
-                .most_rows = max_streamed_rows,
-                .optional_axis = "k"},
+    Description{
+        .function = "gram_solve",
+        .operands = {{"a", "mn"}, {"b", "nk"}, ridge_operand, {"x", "nk", write}, status_operand},
+        .options = {ridge_option},
+        .check = check,
+        .most_rows = max_streamed_rows,
+        .optional_axis = "k"},
 };
 
 LstsqForm form_of(const CheckedCall& call) {
@@ -64,7 +54,7 @@ LstsqProblem<T> LstsqProblem<T>::of(const CheckedCall& call) {
           .a = call.view<const T>("a"),
           .b = call.view<const T>("b"),
           .ridges = call.view<const Real<T>>("ridge"),
-          .ridge_root = static_cast<Real<T>>(std::sqrt(call.real("ridge").value_or(0))),
+          .ridge_root = static_cast<Real<T>>(ridge_root_of(call)),
           .x = call.view<T>("x"),
           .residual_norms = call.view<Real<T>>("residual_norms"),
           .status = call.view<Status>("status")};

@@ -15,6 +15,7 @@
 #include "lib/operations/qr.h"
 #include "lib/operations/qr_update.h"
 #include "lib/operations/solve.h"
+#include "lib/operations/svd.h"
 
 #define COVEY_FOR_EACH_OPERATION(EMIT) \
   EMIT(ApplyQProblem);                 \
@@ -23,7 +24,8 @@
   EMIT(PowerProblem);                  \
   EMIT(QrProblem);                     \
   EMIT(QrUpdateProblem);               \
-  EMIT(SolveProblem)
+  EMIT(SolveProblem);                  \
+  EMIT(SvdProblem)
 
 namespace covey::detail {
 

@@ -15,13 +15,14 @@ namespace covey::testing {
 /// Every operation, on `count` matrices of order `n`.
 class Frame {
  public:
-  static constexpr int calls = 19;
+  static constexpr int calls = 24;
 
   Frame(int count, int n)
       : host_(sound_matrices(count, n)),
         a_(host_.storage()),
         identities_(identity<float>(count, n, n).storage()),
-        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (7 * n * n + 11 * n + 6))),
+        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (12 * n * n + 14 * n + 7))),
+        ranks_(count),
         status_(count),
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
 
@@ -65,6 +66,15 @@ class Frame {
     det(on, identities, output(1, 1), status);
     const auto signs = output(1, 1);
     slogdet(on, a, signs, output(1, 1), status);
+    const auto u = output(n, n);
+    const auto s = output(n, 1);
+    svd(on, a, u, s, output(n, n), status);
+    svdvals(on, a, output(n, 1), status);
+    pinv(on, a, output(n, n), status);
+    const auto unitary = output(n, n);
+    polar(on, a, unitary, output(n, n), status);
+    const auto least_norm = output(n, 1);
+    lstsq(on, a, v, least_norm, output(1, 1), scalars(ranks_.data(), a.batch), status);
   }
 
   void fill_workspace(std::byte value) { scratch_.upload(std::vector(scratch_.size(), value)); }
@@ -88,6 +98,7 @@ class Frame {
   DeviceBuffer<float> a_;
   DeviceBuffer<float> identities_;
   DeviceBuffer<float> outputs_;
+  DeviceBuffer<std::int32_t> ranks_;
   DeviceBuffer<Status> status_;
   DeviceBuffer<std::byte> scratch_;
 };

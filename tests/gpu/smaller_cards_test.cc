@@ -8,6 +8,7 @@
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
 #include "tests/support/square_calls.h"
+#include "tests/support/svd_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -55,6 +56,16 @@ TEST_EVERY_SCALAR("smaller cards: every order works with 48, 64 and 99 KiB of sh
     check_every_cap("power_iteration", [&](const Target& on) {
       return dominant(on, spread, {.tolerance = 0, .max_iterations = 3}).vectors;
     });
+  }
+}
+
+TEST_EVERY_SCALAR("smaller cards: the SVD works with 48, 64 and 99 KiB of shared memory") {
+  if (skips_if(target().kernel != Kernel::automatic)) return;
+  for (const Extents shape : {Extents{6, 6}, {32, 32}, {256, 16}, {48, 48}, {64, 64}, {100, 90}}) {
+    CAPTURE(shape);
+    const auto a = well_conditioned<T>(2, shape.rows, shape.columns);
+    check_every_cap("pinv",
+                    [&](const Target& on) { return decomposed(on, {ViaSvd::pinv}, a).left; });
   }
 }
 

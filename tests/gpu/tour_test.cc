@@ -11,6 +11,7 @@
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
 #include "tests/support/square_calls.h"
+#include "tests/support/svd_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -282,6 +283,37 @@ TEST_EVERY_SCALAR("tour: Cholesky and triangles inside a kernel") {
       CHECK(identical(answer(on, asked, extreme, b).status,
                       answer(reference, asked, extreme, b).status));
     }
+  });
+}
+
+TEST_EVERY_SCALAR("tour: svd") {
+  std::vector<Extents> all{{14, 3},   {60, 4},  {7, 30},  {120, 8},  {60, 15},  {200, 9},
+                           {110, 20}, {600, 3}, {7, 300}, {300, 12}, {20, 270}, {270, 33}};
+  for (const int n : orders()) all.push_back({n, n});
+  for (const Extents shape : all) {
+    CAPTURE(shape);
+    const auto a = noise<T>(count_for(shape.rows), shape.rows, shape.columns);
+    check_svd(a, decomposed(target(), {}, a));
+  }
+}
+
+TEST_EVERY_SCALAR("tour: svd's other forms, at a low rank and with a flag") {
+  for (const Extents shape : {Extents{3, 3}, {9, 13}, {40, 40}, {45, 35}}) {
+    CAPTURE(shape);
+    auto a = well_conditioned<T>(2, shape.rows, shape.columns);
+    a.assign([&](auto m, auto i, auto j) { return i == 1 ? T(0) : a(m, i, j); });
+    a(1, 2, 2) = Limits<T>::quiet_NaN();
+    const auto b = noise<T>(2, shape.rows, shape.rows < 10 ? 66 : 2);
+    for (const SvdCall<T>& asked : every_svd_call<T>(shape.rows, shape.columns)) {
+      CAPTURE(asked);
+      const Decomposed<T> found = decomposed(target(), asked, a, b);
+      CHECK(found.status(0) == Status::ok);
+      CHECK(found.select({1}).is_spoilt());
+    }
+  }
+  for_each_caller([](const Target& on) {
+    const auto a = noise<T>(2, 12, 9);
+    check_svd(a, decomposed(on, {}, a));
   });
 }
 

@@ -10,6 +10,7 @@
 #include "tests/support/qr_calls.h"
 #include "tests/support/solver_calls.h"
 #include "tests/support/square_calls.h"
+#include "tests/support/svd_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -56,6 +57,8 @@ TEST_CASE("a batch may have more than 2^31 elements") {
   solve_triangular(target(), a, column, other, status);
   CHECK(identical(last_of(other),
                   answer(target(), {Square::solve_triangular, false, Triangle::upper}, host, v).x));
+  svdvals(target(), a, other, status);
+  CHECK(identical(last_of(other), decomposed(target(), {ViaSvd::svdvals}, host).real));
   qr_update(target(), column.transposed(), a, status);
   CHECK(identical(last_of(a), updated(target(), host, adjoint(v)).x));
 

@@ -20,6 +20,7 @@ void call_everything(const Executor& executor) {
   Array<T> matrices(entries);
   Array<T> more(entries);
   Array<covey::Real<T>> reals(2);
+  Array<int> ranks(1);
   Array<covey::Status> statuses(1);
   const auto a = covey::row_major(input, 1, 2, 2);
   const auto x = covey::column_major(matrices, 1, 2, 2);
@@ -43,6 +44,11 @@ void call_everything(const Executor& executor) {
     covey::solve_triangular(on, a, a, x, status);
     covey::det(on, a, covey::scalars(matrices, 1), status);
     covey::slogdet(on, a, covey::scalars(matrices, 1), covey::scalars(reals, 1), status);
+    covey::svd(on, a, x, norms, y, status);
+    covey::svdvals(on, a, norms, status);
+    covey::pinv(on, a, x, status);
+    covey::polar(on, a, x, y, status);
+    covey::lstsq(on, a, a, x, norms, covey::scalars(ranks, 1), status);
     covey::power_iteration(on, a, covey::scalars(matrices, 1), vector, status);
     covey::eigvalsh(on, a, norms, status);
     covey::eigh(on, a, norms, x, status);
@@ -54,7 +60,7 @@ void call_everything(const Executor& executor) {
   for (const auto& [residual, disagreement, flagged] :
        {covey::compare_qr(executor, host), covey::compare_lstsq(executor, host, host),
         covey::compare_solve(executor, host, host), covey::compare_power_iteration(executor, host),
-        covey::compare_eigh(executor, host)}) {
+        covey::compare_eigh(executor, host), covey::compare_svd(executor, host)}) {
     const bool is_sound = residual.ratio < 30 && disagreement.ratio < 30 && flagged == 0;
     if (!is_sound) throw std::logic_error("an answer is wrong");
   }

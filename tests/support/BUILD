@@ -27,6 +27,7 @@ cc_library(
         "solver_calls.h",
         "square_calls.h",
         "suite.h",
+        "svd_calls.h",
         "target.h",
     ],
     defines = if_cuda(["COVEY_WITH_CUDA"]),

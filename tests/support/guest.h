@@ -18,4 +18,5 @@ void run_as_guest_on_gpu(int threads, const Problem& problem);
   COVEY_FOR_EACH_SCALAR(EMIT, LstsqProblem); \
   COVEY_FOR_EACH_SCALAR(EMIT, PowerProblem); \
   COVEY_FOR_EACH_SCALAR(EMIT, EighProblem);  \
-  COVEY_FOR_EACH_SCALAR(EMIT, SolveProblem)
+  COVEY_FOR_EACH_SCALAR(EMIT, SolveProblem); \
+  COVEY_FOR_EACH_SCALAR(EMIT, SvdProblem)

@@ -73,6 +73,13 @@ GuestMemory guest_memory(const detail::SolveProblem<T>& p) {
   return guest_memory(p.a, p.b.columns, device::cholesky_scratch_bytes<T>(p.a.rows));
 }
 
+template <class T>
+GuestMemory guest_memory(const detail::SvdProblem<T>& p) {
+  return guest_memory(p.a, 0,
+                      p.pairs() > 0 ? device::svd_scratch_bytes<T>(p.a.rows, p.a.columns)
+                                    : device::svdvals_scratch_bytes<T>(p.a.rows, p.a.columns));
+}
+
 template <class Group>
 struct GuestKernel {
   Group group;
@@ -157,6 +164,21 @@ struct GuestKernel {
                : device::solve_triangular(group, n, a, leading, k, b, leading, scratch(),
                                           {triangle, p.conjugated == (p.form == Form::triangle)}));
     store(1, p.x);
+  }
+
+  template <class T>
+  COVEY_DEVICE void solve(const detail::SvdProblem<T>& p) const {
+    const auto m = static_cast<int>(p.a.rows);
+    const auto n = static_cast<int>(p.a.columns);
+    const int leading = memory.leading;
+    T* const a = load(0, p.a);
+    auto* const values = array<Real<T>>(1);
+    finish(p, p.pairs() > 0
+                  ? device::svd(group, m, n, a, leading, values, array<T>(2), leading, scratch())
+                  : device::svdvals(group, m, n, a, leading, values, scratch()));
+    store(0, p.long_result);
+    store(1, p.values);
+    store(2, p.short_result.transposed());
   }
 
   template <class T>

@@ -43,6 +43,18 @@ int eigenvalues_below(const Exact& a, const Exact& b, Long bound) {
   return negative;
 }
 
+std::complex<Long> determinant_of(Exact a) {
+  std::complex<Long> product = 1;
+  for (Eigen::Index k = 0; k < a.rows() && product != Long{0}; ++k) {
+    Eigen::Index below = 0;
+    a.col(k).tail(a.rows() - k).cwiseAbs2().maxCoeff(&below);
+    a.row(k).swap(a.row(k + below));
+    product *= below > 0 ? -a(k, k) : a(k, k);
+    for (Eigen::Index i = k + 1; i < a.rows(); ++i) a.row(i) -= a(i, k) / a(k, k) * a.row(k);
+  }
+  return product;
+}
+
 Long spectral_radius(Exact a) {
   Long logarithm = 0;
   for (int squarings = 0; squarings < 32; ++squarings) {

@@ -29,6 +29,9 @@ Long least_condition(Exact a);
 /// Elimination does not feel the sizes of the rows, so this is right for graded matrices too.
 int eigenvalues_below(const Exact& a, const Exact& b, Long bound);
 
+/// By elimination with partial pivoting.
+std::complex<Long> determinant_of(Exact a);
+
 /// The largest magnitude of an eigenvalue, as the limit of |A^k|^(1/k).
 Long spectral_radius(Exact a);
 

@@ -27,6 +27,7 @@
 #include "kernels/power/gpu/device_call.h"
 #include "kernels/qr/gpu/device_call.h"
 #include "kernels/solve/gpu/device_call.h"
+#include "kernels/svd/gpu/device_call.h"
 #ifdef __CUDACC__
 #include "kernels/device/callers_groups.cuh"
 #endif
@@ -98,6 +99,16 @@ COVEY_HOST_DEVICE constexpr std::size_t eigh_scratch_bytes(int n) {
 template <class T>
 COVEY_HOST_DEVICE constexpr std::size_t eigvalsh_scratch_bytes(int n) {
   return kernels::DeviceEigh<kernels::NativeFor<T>>::bytes(n, false);
+}
+
+template <class T>
+COVEY_HOST_DEVICE constexpr std::size_t svd_scratch_bytes(int rows, int columns) {
+  return kernels::DeviceSvd<kernels::NativeFor<T>>::bytes(rows, columns, true);
+}
+
+template <class T>
+COVEY_HOST_DEVICE constexpr std::size_t svdvals_scratch_bytes(int rows, int columns) {
+  return kernels::DeviceSvd<kernels::NativeFor<T>>::bytes(rows, columns, false);
 }
 
 /// It serves `cholesky`, `cholesky_solve` and `solve_triangular`.
@@ -264,6 +275,26 @@ COVEY_DEVICE Status eigvalsh(Group group, int n, T* a, int leading, Real<T>* eig
   return detail::solve_hermitian<false>(detail::threads_of(group),
                                         kernels::callers_tile(a, n, n, leading), eigenvalues,
                                         scratch, options);
+}
+
+/// Overwrites `a`, which must not be wide, with the U of its reduced SVD. Writes the singular
+/// values, descending, and the square `vh`. The group must have a thread for each column.
+template <class Group, class T>
+COVEY_DEVICE Status svd(Group group, int rows, int columns, T* a, int leading, Real<T>* values,
+                        T* vh, int vh_leading, Scratch scratch) {
+  return kernels::DeviceSvd<kernels::NativeFor<T>>::solve(
+      detail::threads_of(group), kernels::callers_tile(a, rows, columns, leading), values,
+      kernels::callers_tile(vh, columns, columns, vh_leading),
+      detail::checked(scratch, svd_scratch_bytes<T>(rows, columns)));
+}
+
+/// The same for the singular values alone. `a` is destroyed.
+template <class Group, class T>
+COVEY_DEVICE Status svdvals(Group group, int rows, int columns, T* a, int leading, Real<T>* values,
+                            Scratch scratch) {
+  return kernels::DeviceSvd<kernels::NativeFor<T>>::solve(
+      detail::threads_of(group), kernels::callers_tile(a, rows, columns, leading), values, {},
+      detail::checked(scratch, svdvals_scratch_bytes<T>(rows, columns)));
 }
 
 /// Reads one triangle of `a`, and overwrites all of `a` with its Cholesky factor. The group must

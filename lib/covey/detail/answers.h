@@ -10,6 +10,7 @@
 #include "covey/qr.h"
 #include "covey/solve.h"
 #include "covey/status.h"
+#include "covey/svd.h"
 
 namespace covey::detail {
 
@@ -94,6 +95,25 @@ struct EighAnswer {
 
   HostBatch<Real<T>> values;
   HostBatch<T> vectors;
+  HostBatch<Status> status;
+};
+
+template <class T>
+struct SvdAnswer {
+  template <class Executor>
+  SvdAnswer(const Executor& executor, HostBatch<T>& a)
+      : u(a.view().batch, a.view().rows, std::min(a.view().rows, a.view().columns)),
+        values(a.view().batch, u.view().columns, 1),
+        vh(a.view().batch, u.view().columns, a.view().columns),
+        status(a.view().batch, 1, 1) {
+    call_from_host(
+        executor, [](const auto& on, auto... views) { covey::svd(on, views...); }, a, u, values, vh,
+        status);
+  }
+
+  HostBatch<T> u;
+  HostBatch<Real<T>> values;
+  HostBatch<T> vh;
   HostBatch<Status> status;
 };
 
