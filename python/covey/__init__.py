@@ -1,4 +1,4 @@
-"""QR, solves and eigenproblems on large batches of small matrices.
+"""QR, solves, the SVD and eigenproblems on large batches of small matrices.
 
 Arrays may be NumPy's, CuPy's, PyTorch's, JAX's or Dask's. The last two axes are a matrix, and any
 before them are batch axes. Work runs where the first array lives, results are of its kind, and no
@@ -35,6 +35,7 @@ from covey._solve import (
     solve_triangular,
 )
 from covey._status import LinAlgError, Status
+from covey._svd import PolarResult, SVDResult, pinv, polar, svd, svdvals
 
 __all__ = [
     "EighResult",
@@ -43,9 +44,11 @@ __all__ = [
     "PivotedQRResult",
     "PivotedRResult",
     "PivotedRawQRResult",
+    "PolarResult",
     "PowerResult",
     "QRResult",
     "RawQRResult",
+    "SVDResult",
     "SlogdetResult",
     "Status",
     "__version__",
@@ -57,12 +60,16 @@ __all__ = [
     "gram_solve",
     "inv",
     "lstsq",
+    "pinv",
+    "polar",
     "power_iteration",
     "qr",
     "qr_update",
     "slogdet",
     "solve",
     "solve_triangular",
+    "svd",
+    "svdvals",
 ]
 
 # Pickles and tracebacks then name no private module.

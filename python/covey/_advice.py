@@ -59,11 +59,14 @@ class Flagged(NamedTuple):
             "solve_triangular",
         ):
             return "has a zero on its diagonal"
+        if flag is Status.RANK_DEFICIENT and self.function == "lstsq":
+            return f"{_CAUSES[flag]}; rcond='auto' gives the solution of least norm"
         if flag is Status.OVERFLOW and self.function == "det":
             return f"{_CAUSES[flag]}; slogdet gives its logarithm"
-        for name in ("ridge", "loading"):
-            if flag is Status.NON_FINITE and name in self.inputs:
-                return f"{_CAUSES[flag]}, or has a {name} that is negative or not finite"
+        names = [name for name in ("ridge", "loading", "rcond") if name in self.inputs]
+        if flag is Status.NON_FINITE and names:
+            which = " or ".join(("an " if name == "rcond" else "a ") + name for name in names)
+            return f"{_CAUSES[flag]}, or has {which} that is negative or not finite"
         return _CAUSES[flag]
 
     def _matrix(self, name: str, index: list[int]) -> Array:

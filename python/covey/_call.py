@@ -93,8 +93,14 @@ class Call:
             return {name: array if array.ndim else array[()] for name, array in outputs.items()}
 
     def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:
-        results = [array for name, array in outputs.items() if name not in ("status", *self.wanted)]
+        results = [
+            array
+            for name, array in outputs.items()
+            if name not in ("status", "ranks", *self.wanted)
+        ]
         flag_narrowing_overflow(outputs["status"], *results)
+        if "ranks" in outputs:
+            outputs["ranks"] *= outputs["status"] == 0
 
 
 class HasStatus:

@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from covey._arguments import Array
 from covey._call import Call, HasStatus
 from covey._public import WithStatus, public
 from covey._sites import Backend, Kernel
+from covey._svd import Cutoff, cutoffs_for
 
 
 class _Solution(NamedTuple):
@@ -16,6 +19,17 @@ class _Solution(NamedTuple):
 class LstsqResult(_Solution, HasStatus):
     """Unpacks as `x, residual_norm`."""
 
+    _ranks: Array
+    _full_rank: int | None
+
+    @property
+    def rank(self) -> Array:
+        """Each matrix's rank, or 0 if it is flagged. With a ridge and no `rcond`, this is None."""
+        if self._full_rank is None:
+            return self._ranks
+        # The product keeps the status's library and integer type.
+        return (self.status * 0 + self._full_rank) * (self.status == 0)
+
 
 @public
 def lstsq(
@@ -23,6 +37,7 @@ def lstsq(
     b: Array,
     *,
     ridge: float | Array = 0,
+    rcond: Cutoff = None,
     check: bool = True,
     backend: Backend = None,
     kernel: Kernel = "auto",
@@ -35,14 +50,30 @@ def lstsq(
     there is no ridge, x is the solution of least norm. `ridge` is one number, or an array with
     batch axes alone, which is rounded to the precision and range of the results.
 
+    With no `rcond`, a matrix whose columns (or rows, if it is wide) are dependent is flagged. With
+    one, any rank will do: singular values at or below `rcond` times the largest count as zero, x is
+    the solution of least norm, and the result's `rank` says how many are left. `rcond` is "auto"
+    for max(m, n) * eps, one number, or an array with batch axes alone. This takes an SVD, so it is
+    slower, and has the limits of `svd`.
+
     The ridge is not diagonal loading: it is added to `a.conj().T @ a`, and not to `a`. If `a` is a
     covariance, use `solve(a, b, assume_a="pos", loading=...)`.
 
-    m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
+    Otherwise m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
-    call = Call("lstsq", {}, check, backend, kernel, threads)
-    out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
-    return LstsqResult(out["x"], out["residual_norms"])._with_status(out), out["status"]
+    if rcond is None:
+        call = Call("lstsq", {}, check, backend, kernel, threads)
+        out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
+    else:
+        call = Call("lstsq_any_rank", {}, check, backend, kernel, threads, public_name="lstsq")
+        out = call(
+            a=a, b=b, rcond=cutoffs_for(call, rcond), ridge=call.unless_number("ridge", ridge)
+        )
+    result = LstsqResult(out["x"], out["residual_norms"])._with_status(out)
+    is_plain = rcond is None and np.isscalar(ridge) and ridge == 0
+    result._ranks = out.get("ranks")
+    result._full_rank = min(np.shape(a)[-2:]) if is_plain else None
+    return result, out["status"]
 
 
 @public

@@ -95,6 +95,12 @@ def calls(noise):
             (covey.det, [definite], {}),
             (covey.slogdet, [definite], {}),
             (covey.slogdet, [definite[0, 0]], {}),
+            (covey.svd, [tall], {}),
+            (covey.svd, [tall.mT], {"largest": 2}),
+            (covey.svdvals, [tall], {}),
+            (covey.pinv, [tall], {"rcond": 0.01}),
+            (covey.polar, [tall], {}),
+            (covey.lstsq, [tall, b], {"rcond": "auto"}),
         ]
 
     return each
@@ -106,7 +112,9 @@ def same_results():
         pairs = [(found, expected)]
         if isinstance(expected, tuple):
             assert type(found) is type(expected)
-            fields = [(getattr(found, name), array) for name, array in vars(expected).items()]
+            names = [name for name in vars(expected) if not name.startswith("_")]
+            names += ["rank"] if getattr(expected, "rank", None) is not None else []
+            fields = [(getattr(found, name), getattr(expected, name)) for name in names]
             pairs = [*zip(found, expected, strict=True), *fields]
         for given, wanted in pairs:
             array = to_numpy(given)

@@ -39,6 +39,18 @@ def test_each_command_writes_its_results(hermitian, noise):
     assert_written("lstsq", x=x, residual_norm=norm)
     run("solve a.npy b.npy --loading 2 -o solve")
     assert_written("solve", x=covey.solve(a, b, loading=2))
+    run("lstsq a.npy b.npy --rcond 0.5 -o ranked")
+    ranked = covey.lstsq(a, b, rcond=0.5)
+    assert_written("ranked", x=ranked.x, residual_norm=ranked.residual_norm, rank=ranked.rank)
+    run("svd a.npy --largest 2 -o svd")
+    u, values, vh = covey.svd(a, largest=2)
+    assert_written("svd", u=u, values=values, vh=vh)
+    run("svd a.npy --mode values -o values")
+    assert_written("values", values=covey.svdvals(a))
+    run("pinv a.npy --rcond auto -o pinv")
+    assert_written("pinv", inverse=covey.pinv(a))
+    run("polar a.npy -o polar")
+    assert_written("polar", u=covey.polar(a).U, hermitian=covey.polar(a).H)
 
 
 @pytest.mark.parametrize(
@@ -239,7 +251,7 @@ def test_a_large_file_streams_through_little_memory_with_a_bar_on_a_terminal(for
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
-@pytest.mark.parametrize("operation", ["qr", "eigh", "power"])
+@pytest.mark.parametrize("operation", ["qr", "eigh", "power", "svd"])
 def test_check_reports_the_ratios_and_the_worst_matrix(hermitian, operation, backend):
     if backend == "cuda" and _core.gpu_name() is None:
         pytest.skip("needs a GPU")

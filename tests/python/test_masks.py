@@ -19,6 +19,7 @@ every_argument = pytest.mark.parametrize(
         ("ridge", ONES, lambda a, x: covey.gram_solve(a, ONES, ridge=x)),
         ("b", ONES, lambda a, x: covey.solve(a, x)),
         ("loading", ONES, lambda a, x: covey.inv(a, loading=x)),
+        ("rcond", ONES, lambda a, x: covey.pinv(a, x)),
         ("factor", EYE, lambda a, x: covey.cholesky_solve(x, a)),
         ("r", EYE, lambda a, x: covey.qr_update(x, a)),
         ("rows", EYE, lambda a, x: covey.qr_update(a, x)),

@@ -26,7 +26,7 @@ class Input(NamedTuple):
 
 def read_batches(options: Namespace) -> list[Batch]:
     """One --key serves every file that has keys, and several go with the arrays in turn."""
-    limits, files, axis = limits_of(options.operation), options.files, options.batch_axis
+    limits, files, axis = limits_of(options), options.files, options.batch_axis
     is_pair = len(limits) == 2
     if is_pair:
         files = files * 2 if len(files) == 1 and len(options.key) == 2 else files

@@ -23,34 +23,42 @@ class Limits:
     """Whether an array with one axis is allowed, as one column."""
 
 
-_FUNCTIONS = {
-    "qr": "qr",
-    "eigh": "eigh",
-    "power": "power_iteration",
-    "lstsq": "lstsq",
-    "solve": "solve",
-}
+_FUNCTIONS = {"power": "power_iteration"}
+_FUNCTIONS_OF_MODES = {"r": "qr_r", "values": "svdvals"}
 _FILE_NAMES = {
     "eigenvalues": "values",
     "eigenvectors": "vectors",
     "residual_norms": "residual_norm",
+    "s": "values",
+    "h": "hermitian",
+    "ranks": "rank",
 }
-RESULT_NAMES = ("q", "r", "values", "vectors", "x", "residual_norm", "status")
+RESULT_NAMES = (
+    "q",
+    "r",
+    "values",
+    "vectors",
+    "x",
+    "residual_norm",
+    "rank",
+    "u",
+    "vh",
+    "inverse",
+    "hermitian",
+    "status",
+)
 """What any of the commands may write."""
 
 # Far above the rounding of a covariance in single precision, or of one that was saved as text.
 _MOST_ASYMMETRY = 1e-3
 
 
-def limits_of(operation: str) -> list[Limits]:
+def limits_of(options: Namespace) -> list[Limits]:
     """For each array that the command reads."""
-    function = _core.functions[_FUNCTIONS[operation]]
+    name = _function_for(options)
+    function = _core.functions[name]
     rows, columns = function.limits
-    a, *others = (
-        one
-        for one in operands_of(_FUNCTIONS[operation]).values()
-        if one.is_read and not one.is_optional
-    )
+    a, *others = (one for one in operands_of(name).values() if one.is_read and not one.is_optional)
     return [
         Limits(rows, columns, square=a.axes[0] == a.axes[1]),
         *(Limits(rows, sys.maxsize, vector=function.optional_axis in one.axes) for one in others),
@@ -72,12 +80,22 @@ def is_definite(options: Namespace) -> bool:
     return vars(options).get("assume") == "pos"
 
 
+def _function_for(options: Namespace) -> str:
+    given = vars(options)
+    if options.operation == "lstsq" and options.rcond is not None:
+        return "lstsq_any_rank"
+    plain: str = _FUNCTIONS.get(options.operation, options.operation)
+    return _FUNCTIONS_OF_MODES.get(given.get("mode", ""), plain)
+
+
 def _call_for(options: Namespace) -> Call:
     """An option that the command lacks keeps its default."""
     given = vars(options)
-    function = "qr_r" if given.get("mode") == "r" else _FUNCTIONS[options.operation]
+    function = _function_for(options)
     given = given | {
         "complete": given.get("mode") == "complete",
+        "full_matrices": given.get("mode") == "full",
+        "rcond": None if given.get("rcond") == "auto" else given.get("rcond"),
         "upper": given.get("triangle") == "upper",
         "positive_definite": is_definite(options),
         "tolerance": given.get("tol"),

@@ -56,6 +56,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         default=0,
         help="the weight of |x|^2; to load a covariance's diagonal, see solve",
     )
+    _add_rcond(lstsq, "take A at any rank, and also write rank; ")
 
     solve = solver("solve", "solve Ax = b for a square A, and write x and status", pair)
     _add_assumption(solve)
@@ -67,10 +68,17 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="add this times the diagonal's mean magnitude to it",
     )
 
+    svd = solver("svd", "factor each matrix, and write u, values, vh and status", several)
+    svd.add_argument("--mode", choices=("reduced", "full", "values"), default="reduced")
+    svd.add_argument("--largest", type=int, metavar="K", help="only the K greatest, reduced")
+    _add_rcond(solver("pinv", "write each matrix's pseudo-inverse, and status", several))
+    polar = solver("polar", "factor A = U H, and write u, hermitian and status", several)
+    polar.add_argument("--rotation", action="store_true", help="give U a determinant of +1")
+
     summary = "run a file's matrices against Eigen, and report the worst"
     check = add_verb("check", help=summary, description=summary)
     check.set_defaults(command=commands.check)
-    check.add_argument("operation", choices=("qr", "eigh", "power", "solve"))
+    check.add_argument("operation", choices=("qr", "eigh", "power", "solve", "svd"))
     check.add_argument(
         "files", nargs="+", type=Path, metavar="FILE", help="one; for solve, " + pair
     )
@@ -106,6 +114,18 @@ def _add_input_options(verb: argparse.ArgumentParser) -> None:
         default=len(os.sched_getaffinity(0)),
         metavar="N",
         help="for the CPU; by default, one for each processor",
+    )
+
+
+def _add_rcond(verb: argparse.ArgumentParser, effect: str = "") -> None:
+    def cutoff(text: str) -> float | str:
+        return text if text == "auto" else float(text)
+
+    verb.add_argument(
+        "--rcond",
+        type=cutoff,
+        help=effect + "singular values up to this times the largest count as zero, "
+        "and auto is max(m, n) * eps",
     )
 
 
