@@ -24,6 +24,11 @@ class Solver(NamedTuple):
     qr: Callable[[Array], Any]
     eigh: Callable[[Array], Any]
     lstsq: Callable[[Array, Array], Array]
+    svd: Callable[[Array], Any]
+    pinv: Callable[[Array], Array]
+    polar: Callable[[Array], Any]
+    solve: Callable[[Array, Array], Array]
+    cholesky: Callable[[Array], Array]
 
 
 def on_covey(**options: Any) -> Solver:
@@ -31,6 +36,11 @@ def on_covey(**options: Any) -> Solver:
         functools.partial(covey.qr, **options),
         functools.partial(covey.eigh, **options),
         lambda a, b: covey.lstsq(a, b, **options).x,
+        functools.partial(covey.svd, full_matrices=False, **options),
+        functools.partial(covey.pinv, **options),
+        functools.partial(covey.polar, **options),
+        functools.partial(covey.solve, **options),
+        functools.partial(covey.cholesky, **options),
     )
 
 
@@ -43,6 +53,11 @@ LAPACK = Solver(
     functools.partial(scipy.linalg.qr, mode="economic"),
     functools.partial(scipy.linalg.eigh, driver="evd"),
     gels,
+    functools.partial(scipy.linalg.svd, full_matrices=False),
+    scipy.linalg.pinv,
+    scipy.linalg.polar,
+    functools.partial(scipy.linalg.solve, assume_a="gen"),
+    functools.partial(scipy.linalg.cholesky, lower=True),
 )
 
 
@@ -95,6 +110,40 @@ def ratios(solver: Solver, tall: Array, square: Array, has_full_rank: bool) -> d
     return found
 
 
+def svd_ratios(solver: Solver, tall: Array, _: Array, has_full_rank: bool) -> dict[str, Array]:
+    (m, n), long = tall.shape[-2:], np.result_type(tall, np.longdouble)
+    unit = m * np.finfo(tall.dtype).eps
+    a, u, s, vh, unitary, h = (
+        x.astype(long) for x in (tall, *solver.svd(tall), *solver.polar(tall))
+    )
+    found = {
+        "svd: ‖A - UΣVᴴ‖ / (‖A‖·m·eps)": norm(a - u * s[..., None, :] @ vh) / (norm(a) * unit),
+        "svd: ‖I - UᴴU‖ / (m·eps)": norm(np.eye(n) - u.conj().mT @ u) / unit,
+        "svd: ‖I - VᴴV‖ / (m·eps)": norm(np.eye(n) - vh @ vh.conj().mT) / unit,
+        "polar: ‖A - UH‖ / (‖A‖·m·eps)": norm(a - unitary @ h) / (norm(a) * unit),
+    }
+    if has_full_rank:
+        x = solver.pinv(tall).astype(long)
+        found["pinv: ‖I - XA‖ / (‖A‖·‖X‖·m·eps)"] = norm(np.eye(n) - x @ a) / (
+            norm(a) * norm(x) * unit
+        )
+    return found
+
+
+def solve_ratios(solver: Solver, _: Array, square: Array, has_full_rank: bool) -> dict[str, Array]:
+    if not has_full_rank:
+        return {}
+    n, long = square.shape[-1], np.result_type(square, np.longdouble)
+    unit, b = n * np.finfo(square.dtype).eps, square[..., ::-1, :1]
+    a, x = square.astype(long), solver.solve(square, b).astype(long)
+    definite = (a + 2 * norm(a)[..., None, None] * np.eye(n)).astype(square.dtype)
+    c, factor = definite.astype(long), solver.cholesky(definite).astype(long)
+    return {
+        "solve: ‖b - Ax‖ / (‖A‖·‖x‖·n·eps)": norm(b - a @ x) / (norm(a) * norm(x) * unit),
+        "cholesky: ‖A - LLᴴ‖ / (‖A‖·n·eps)": norm(c - factor @ factor.conj().mT) / (norm(c) * unit),
+    }
+
+
 def main() -> None:
     solvers = {"LAPACK": LAPACK, "CPU": on_covey(backend="cpu")}
     if _core.gpu_name():
@@ -105,7 +154,8 @@ def main() -> None:
     for batch in (batch for dtype in DTYPES for n in ORDERS for batch in batches(n, dtype)):
         count += len(batch[0])
         for name, solver in solvers.items():
-            for measure, found in ratios(solver, *batch).items():
+            every = ratios(solver, *batch) | solve_ratios(solver, *batch)
+            for measure, found in (every | svd_ratios(solver, *batch)).items():
                 worst[measure][name] = float(np.max(found, initial=worst[measure][name]))
     print(f"| Worst of {count:,} matrices | {' | '.join(solvers)} |")
     print("| --- " * (len(solvers) + 1) + "|")

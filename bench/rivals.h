@@ -8,6 +8,7 @@
 #include "bench/cell.h"
 #include "covey/view.h"
 #include "lib/operations/solve.h"
+#include "lib/operations/svd.h"
 
 namespace covey::bench {
 
@@ -42,6 +43,13 @@ struct SolveRivals {
   /// For a solve, a `b` of no columns stands for the identity. A triangle is the lower.
   static std::vector<Contender> of(const Cell& cell, detail::SolveForm form, View<T> a, View<T> b,
                                    View<T> x);
+};
+
+template <class T>
+struct SvdRivals {
+  /// `a` is not wide.
+  static std::vector<Contender> of(const Cell& cell, detail::SvdForm form, View<T> a, View<T> u,
+                                   View<Real<T>> values, View<T> v);
 };
 
 }  // namespace covey::bench

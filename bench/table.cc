@@ -25,6 +25,11 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
 
 bool takes(std::string_view operation, Extents shape) {
   if (operation == "power") return shape.rows == shape.columns;
+  if (operation == "polar" && shape.rows < shape.columns) return false;
+  if (operation_named(operation).family == "svd") {
+    return std::min(shape.rows, shape.columns) <= detail::max_columns &&
+           std::max(shape.rows, shape.columns) <= detail::max_rows;
+  }
   return shape.columns <= detail::max_columns &&
          ((operation != "eigh" && operation_named(operation).family != "solve") ||
           shape.rows == shape.columns);

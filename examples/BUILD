@@ -44,6 +44,7 @@ cuda_host_library(
 ON_ANY_MACHINE = {
     "first": ["//:covey"],
     "mimo": ["//:covey"],
+    "precoding": ["//:covey"],
     "regression": [
         "//:covey",
         "@eigen",

@@ -16,7 +16,8 @@ def entry(result: Result | None) -> str:
     target = f" ({result.target:g})" if result.target else ""
     target += {"near copy": "†", "short": " short"}.get(result.verdict, "")
     lapack = f", {result.lapack_ns / result.covey_ns:.3g}" if result.lapack_ns else ""
-    return f"{result.covey_ns:,.10g} ns, **{result.speedup:.3g}**{target}{lapack}"
+    speedup = float(f"{result.speedup:.3g}")
+    return f"{result.covey_ns:,.10g} ns, **{speedup:,g}**{target}{lapack}"
 
 
 def main() -> None:

@@ -29,6 +29,7 @@ cc_binary(
             "loops.h",
             "rivals.cc",
             "solve_rivals.cc",
+            "svd_rivals.cc",
         ],
         copts = COPTS,
         tags = ["manual"],

@@ -39,7 +39,10 @@ std::span<const Row> standard_table() {
                                             {"eigh", {8, 5, 3, 1}},
                                             {"cholesky", {3, 2.5, 2, 1}},
                                             {"solve", {3, 2.5, 2, 1}},
-                                            {"inv", {3, 2.5, 2, 1}}}) {
+                                            {"inv", {3, 2.5, 2, 1}},
+                                            {"svd", {8, 5, 3, 1}},
+                                            {"pinv", {8, 5, 3, 1}},
+                                            {"polar", {8, 5, 3, 1}}}) {
       for (const int n : {COVEY_ORDERS}) {
         // Eigen inverts these by cofactors, which is not stable.
         if (std::string_view(operation) == "inv" && n <= 4) continue;

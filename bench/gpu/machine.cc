@@ -105,6 +105,19 @@ constexpr auto table = std::to_array<Row>({
     {"cholesky",       { 64,  64}, large, {   2,   2,   2,   2}},
     {"cholesky_solve", { 16,  16}, large, {   2,   2,   2,   2}},
     {"det",            { 16,  16}, large, {   2,   2,   2,   2}},
+    // The SVD.
+    {"svd",     {  3,   3}, large, {   4,   4,   4,   4}},
+    {"svd",     {  8,   8}, large, {   4,   4,   4,   4}},
+    {"svd",     { 16,  16}, large, {   4,   4,   4,   4}},
+    {"svd",     { 32,  32}, large, {   4,   4,   4,   4}},
+    {"svd",     { 64,  64}, large, {   4,   4,   4,   4}},
+    {"svd",     {128, 128}, large, {   4,   4,   4,   4}},
+    {"svd",     { 64,  16}, large, {   4,   4,   4,   4}},
+    {"svd",     {  4,  64}, large, {   4,   4,   4,   4}},
+    {"svdvals", {  8,   8}, large, {   4,   4,   4,   4}},
+    {"svdvals", { 32,  32}, large, {   4,   4,   4,   4}},
+    {"pinv",    { 65,   7}, large, {   4,   4,   4,   4}},
+    {"polar",   {  3,   3}, large, {   4,   4,   4,   4}},
 });
 // clang-format on
 

@@ -12,6 +12,7 @@
 #include "fixtures/vendor.h"
 #include "fixtures/vendor_eigh.h"
 #include "fixtures/vendor_solve.h"
+#include "fixtures/vendor_svd.h"
 
 namespace covey::bench {
 namespace {
@@ -141,6 +142,23 @@ std::vector<Contender> SolveRivals<T>::of(const Cell& /*cell*/, detail::SolveFor
   return all;
 }
 
+/// They are spared the products that make a pseudo-inverse or polar factors from an SVD. Both are
+/// so slow that a part of the batch will do.
+template <class T>
+std::vector<Contender> SvdRivals<T>::of(const Cell& /*cell*/, detail::SvdForm form, View<T> a,
+                                        View<T> u, View<Real<T>> values, View<T> v) {
+  const bool is_small = a.rows <= 32;
+  const auto batch = static_cast<int>(std::min<std::int64_t>(a.batch, is_small ? 16384 : 1024));
+  const vendor::SvdBatch<T> call{a.data,
+                                 values.data,
+                                 static_cast<int>(a.rows),
+                                 static_cast<int>(a.columns),
+                                 batch,
+                                 form != detail::SvdForm::values};
+  return {
+      {batch, is_small ? vendor::jacobi_svd(call) : vendor::approximate_svd(call, u.data, v.data)}};
+}
+
 template struct Rivals<float>;
 template struct Rivals<double>;
 template struct Rivals<std::complex<float>>;
@@ -149,5 +167,9 @@ template struct SolveRivals<float>;
 template struct SolveRivals<double>;
 template struct SolveRivals<std::complex<float>>;
 template struct SolveRivals<std::complex<double>>;
+template struct SvdRivals<float>;
+template struct SvdRivals<double>;
+template struct SvdRivals<std::complex<float>>;
+template struct SvdRivals<std::complex<double>>;
 
 }  // namespace covey::bench
