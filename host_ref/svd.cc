@@ -26,6 +26,26 @@ struct Factors {
   Matrix<W> v;
 };
 
+/// Eigen's divide and conquer can report success with vectors that are not orthonormal, as for a
+/// complex matrix of ones. Jacobi's method, which is far slower, then takes its place.
+template <class W>
+std::optional<Factors<W>> square_factors(const Matrix<W>& a) {
+  constexpr int options =
+      Eigen::ComputeFullU | Eigen::ComputeFullV | int{Eigen::DisableQRDecomposition};
+  const auto is_unitary = [](const Matrix<W>& q) {
+    const Matrix<W> gram = Matrix<W>(q.adjoint()) * q;
+    return (gram - Matrix<W>::Identity(q.cols(), q.cols())).norm() <=
+           30 * static_cast<Real<W>>(q.cols()) * Eigen::NumTraits<W>::epsilon();
+  };
+  const Eigen::BDCSVD<Matrix<W>, options> quick(a);
+  if (quick.info() == Eigen::Success && is_unitary(quick.matrixU()) && is_unitary(quick.matrixV()))
+    return Factors<W>{quick.matrixU(), quick.singularValues(), quick.matrixV()};
+  detail::checkpoint();
+  const Eigen::JacobiSVD<Matrix<W>, options> sure(a);
+  if (sure.info() != Eigen::Success) return std::nullopt;
+  return Factors<W>{sure.matrixU(), sure.singularValues(), sure.matrixV()};
+}
+
 /// Eigen's takes no empty matrix.
 template <class W>
 std::optional<Factors<W>> factors_of(const Matrix<W>& a, bool is_full) {
@@ -37,17 +57,15 @@ std::optional<Factors<W>> factors_of(const Matrix<W>& a, bool is_full) {
   const bool is_wide = a.rows() < a.cols();
   const Eigen::HouseholderQR<Matrix<W>> qr(is_wide ? Matrix<W>(a.adjoint()) : a);
   detail::checkpoint();
-  constexpr int options =
-      Eigen::ComputeFullU | Eigen::ComputeFullV | int{Eigen::DisableQRDecomposition};
-  const Eigen::BDCSVD<Matrix<W>, options> svd(
-      Matrix<W>(qr.matrixQR().topRows(k).template triangularView<Eigen::Upper>()));
-  if (svd.info() != Eigen::Success) return std::nullopt;
+  const auto of_r =
+      square_factors<W>(qr.matrixQR().topRows(k).template triangularView<Eigen::Upper>());
+  if (!of_r) return std::nullopt;
   detail::checkpoint();
   Matrix<W> tall = identity(qr.rows());
-  tall.topLeftCorner(k, k) = svd.matrixU();
+  tall.topLeftCorner(k, k) = of_r->u;
   tall.applyOnTheLeft(qr.householderQ());
-  if (is_wide) return Factors<W>{svd.matrixV(), svd.singularValues(), tall};
-  return Factors<W>{tall, svd.singularValues(), svd.matrixV()};
+  if (is_wide) return Factors<W>{of_r->v, of_r->s, tall};
+  return Factors<W>{tall, of_r->s, of_r->v};
 }
 
 /// Returns whether it is in T's range.

@@ -102,6 +102,17 @@ TEST_EVERY_SCALAR("svd: the vectors are orthonormal at any rank, and in any clus
   }
 }
 
+TEST_EVERY_SCALAR("svd: a matrix of ones has orthonormal vectors") {
+  // Each step of its reduction leaves only the last one's rounding errors, until those underflow.
+  for (const Extents shape :
+       target().effort<std::vector<Extents>>({{33, 33}, {300, 40}}, {{33, 33}})) {
+    CAPTURE(shape);
+    Batch<T> a(1, shape.rows, shape.columns);
+    a.assign([](auto...) { return T(1); });
+    check_svd(a, decomposed(target(), {}, a));
+  }
+}
+
 TEST_EVERY_SCALAR("svd: a long matrix keeps its digits and its rank, however its rows are scaled") {
   constexpr int top = Limits<T>::max_exponent - 8;
   const int rows = target().effort(1100, 530);
