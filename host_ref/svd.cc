@@ -93,6 +93,7 @@ bool store_factors(const detail::SvdProblem<T>& problem, std::int64_t matrix, Fa
 }
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a real type's rotation changes the factors.
 bool store_polar(const detail::SvdProblem<T>& problem, std::int64_t matrix, Factors<Wider<T>> f) {
   using M = Matrix<Wider<T>>;
   if constexpr (!detail::is_complex<T>) {

@@ -79,7 +79,7 @@ TEST_EVERY_SCALAR("svd: each call agrees with Eigen at every shape") {
 }
 
 TEST_EVERY_SCALAR("svd: the vectors are orthonormal at any rank, and in any cluster") {
-  const std::vector<Extents> all = target().effort<std::vector<Extents>>(
+  const auto all = target().effort<std::vector<Extents>>(
       {{2, 2}, {3, 3}, {4, 4}, {6, 5}, {8, 8}, {9, 17}, {16, 16}, {33, 33}, {70, 66}},
       {{4, 4}, {9, 11}});
   for (const Extents shape : all) {
@@ -323,20 +323,26 @@ TEST_EVERY_SCALAR("svd: a ridge gives the x of the other lstsq, however large it
   }
 }
 
+template <class T>
+Batch<T> of_every_rank(int n) {
+  auto a = noise<T>(target().effort(24, 6), n, n);
+  // Full rank, points in a plane, a dead column, and signed permutations with a zero.
+  a.assign([&](auto b, auto i, auto j) {
+    if (b % 4 == 3) return (i + b) % n == j && i > 0 ? std::copysign(T{1}, a(b, i, j)) : 0;
+    return (b % 4 == 1 && i == b % n) || (b % 4 == 2 && j == b % n) ? 0 : a(b, i, j);
+  });
+  // Two dead sensors, whose zeros keep the signs of what was masked.
+  for (int k = 0; k < n; ++k) {
+    for (const int dead : {0, n / 2}) a(4, k, dead) = a(4, dead, k) = k == 0 ? -T{0} : T{0};
+  }
+  return a;
+}
+
 TEST_CASE_TEMPLATE("svd: the nearest rotation has a determinant of 1, at any rank", T, float,
                    double) {
   for (const int n : target().effort<std::vector<int>>({1, 2, 3, 6, 9, 12, 17, 35}, {3, 9})) {
     CAPTURE(n);
-    auto a = noise<T>(target().effort(24, 6), n, n);
-    // Full rank, points in a plane, a dead column, and signed permutations with a zero.
-    a.assign([&](auto b, auto i, auto j) {
-      if (b % 4 == 3) return (i + b) % n == j && i > 0 ? std::copysign(T{1}, a(b, i, j)) : 0;
-      return (b % 4 == 1 && i == b % n) || (b % 4 == 2 && j == b % n) ? 0 : a(b, i, j);
-    });
-    // Two dead sensors, whose zeros keep the signs of what was masked.
-    for (int k = 0; k < n; ++k) {
-      for (const int dead : {0, n / 2}) a(4, k, dead) = a(4, dead, k) = k == 0 ? -T{0} : T{0};
-    }
+    const Batch<T> a = of_every_rank<T>(n);
     const Decomposed<T> found = decomposed(target(), {ViaSvd::rotation}, a);
     const Batch<T> values = decomposed(reference, {ViaSvd::svdvals}, a).real;
     const Batch<T> of_u = answer(reference, {Square::det}, found.left).x;

@@ -115,6 +115,7 @@ SvdProblem<T> SvdProblem<T>::of(const CheckedCall& call) {
       form == SvdForm::polar ? call.view<T>("h") : call.view<T>("vh").transposed();
   const View<T> inverse = upright(call.view<T>("inverse").transposed());
   const double cutoff = call.real("rcond").value_or(static_cast<double>(tall.rows) * epsilon<T>);
+  const View<T> long_factor = is_wide ? other : u;
   return {.call = &call,
           .form = form,
           .is_transposed = is_wide,
@@ -123,7 +124,7 @@ SvdProblem<T> SvdProblem<T>::of(const CheckedCall& call) {
           .ridge_root = static_cast<Real<T>>(ridge_root_of(call)),
           .a = tall,
           .values = call.view<Real<T>>("s"),
-          .long_result = form == SvdForm::pseudo_inverse ? inverse : (is_wide ? other : u),
+          .long_result = form == SvdForm::pseudo_inverse ? inverse : long_factor,
           .short_result = is_wide ? u : other,
           .rconds = call.view<const Real<T>>("rcond"),
           .b = call.view<const T>("b"),

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <ostream>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -153,8 +154,8 @@ double svd_ratio(const Batch<T>& a, const Decomposed<T>& found, std::int64_t mat
   const Exact u = exact(found.left, matrix);
   const Exact v = exact(found.right, matrix).adjoint();
   const Sizes s = exact(found.real, matrix).real();
-  const bool descends =
-      std::is_sorted(s.begin(), s.end(), std::greater{}) && (s.array() >= 0).all();
+  const bool descends = std::ranges::is_sorted(std::span(s.data(), s.size()), std::greater{}) &&
+                        (s.array() >= 0).all();
   if (!descends || !have_standard_phase(adjoint(found.right.select({matrix})))) return INFINITY;
   const auto gap = [&](const Exact& matrix_of, const Exact& from, const Exact& to) {
     Exact image = matrix_of.lazyProduct(from);
@@ -187,15 +188,17 @@ void check_svd(const Batch<T>& a, const Decomposed<T>& found) {
   }
 }
 
-/// The worst matrix's relative error in Frobenius's norm, over eps. A product of reflectors errs by
-/// eps times its norm, in its top rows, and the entries of a long one are far below that norm.
+/// `difference`, with each matrix's Frobenius norm in the place of its entries. A product of
+/// reflectors errs by eps times its norm, and the entries of a long one are far below that.
 template <class T>
 double difference_in_norm(const Batch<T>& found, const Batch<T>& expected) {
+  Long size = Limits<T>::min();
+  for (std::int64_t matrix = 0; matrix < expected.count(); ++matrix)
+    size = std::max(size, exact(expected, matrix).norm());
   double worst = 0;
   for (std::int64_t matrix = 0; matrix < expected.count(); ++matrix) {
-    const Exact right = exact(expected, matrix);
-    const auto error = (exact(found, matrix) - right).norm();
-    if (error != 0) worst = worst_of({worst, error / right.norm() / eps<T>});
+    const Long error = (exact(found, matrix) - exact(expected, matrix)).norm();
+    worst = worst_of({worst, error / size / eps<T>});
   }
   return worst;
 }

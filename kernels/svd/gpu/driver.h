@@ -54,6 +54,7 @@ struct SvdTask {
 /// Solves one matrix, and writes all its results. The caller has a barrier before, and needs one
 /// after.
 template <Group G, class T, class Reduction>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its barriers read best in one place.
 COVEY_DEVICE void solve_svd(Subgroup<G> group, Reduction& reduction,
                             const detail::SvdProblem<T>& problem, SvdTask task) {
   const std::int64_t matrix = task.matrix;

@@ -29,7 +29,8 @@ struct ThreadSvdKernel {
   static constexpr bool one_warp = false;
   /// The L1 cache serves a short matrix's other entries from the lines that it has fetched.
   static constexpr bool stages_input = sizeof(T) * N * N > 72;
-  static constexpr int stride = WithVectors ? 2 * N * N + 1 : (stages_input ? (N * N) | 1 : 0);
+  static constexpr int input_stride = stages_input ? (N * N) | 1 : 0;
+  static constexpr int stride = WithVectors ? 2 * N * N + 1 : input_stride;
   /// Light blocks of one warp would end faster than the card can start them.
   static constexpr int threads = (sizeof(T) * stride > 320 ? 2 : 4) * warp_size;
 
