@@ -17,7 +17,7 @@ std::vector<Extents> shapes() {
   std::vector<Extents> all{{1, 1}, {2, 2},  {3, 3},  {4, 3},  {2, 6},
                            {8, 8}, {13, 4}, {7, 19}, {18, 18}};
   if (target().machine == Machine::reference) return all;
-  all.insert(all.end(), {{5, 5}, {40, 3}, {11, 12}, {35, 33}});
+  all.insert(all.end(), {{5, 5}, {40, 3}, {11, 12}, {35, 33}, {300, 8}});
   if (target().is_light) return all;
   all.insert(all.end(),
              {{4, 4}, {7, 1}, {6, 6}, {16, 16}, {4, 64}, {65, 7}, {64, 16}, {32, 32}, {90, 70}});

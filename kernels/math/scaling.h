@@ -97,6 +97,38 @@ COVEY_DEVICE E clamp_exponent(E e) {
   return min(max(e, E(1 - Format<R>::bias)), E(Format<R>::bias - 1));
 }
 
+/// Multiplies by 2^e also where that is out of range, up to three times as far as the exponents go.
+/// For several numbers that is quicker than `times_power_of_two`.
+template <class R>
+class AnyPowerOfTwo {
+ public:
+  template <class E>
+  COVEY_DEVICE explicit AnyPowerOfTwo(E e)
+      : longest_(take_step(e)), middle_(take_step(e)), shortest_(take_step(e)) {}
+
+  /// The longest step comes last, so that only that one can round.
+  template <class T>
+  COVEY_DEVICE T times(T x) const {
+    return x * shortest_ * middle_ * longest_;
+  }
+
+ private:
+  template <class E>
+  COVEY_DEVICE static R take_step(E& rest) {
+    const E step = clamp_exponent<R>(rest);
+    rest = rest - step;
+    return power_of_two<R>(step);
+  }
+
+  R longest_;
+  R middle_;
+  R shortest_;
+};
+
+/// On the CPU, exponents are kept in the real type.
+template <class V>
+AnyPowerOfTwo(V) -> AnyPowerOfTwo<V>;
+
 /// QR scales each column's largest entry to 2^this, which leaves most of the range to its small
 /// ones.
 template <class R>

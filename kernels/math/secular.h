@@ -101,7 +101,7 @@ COVEY_DEVICE R pole_spacing(R pole, R rho) {
 }
 
 /// Finds the root above pole `k` of `count`, and returns whether it converged. The poles rise
-/// strictly, and their weights add up to less than `reach`, which is near 1.
+/// strictly, and `reach`, a number near 1, is an upper bound on the sum of their weights.
 /// `kernels/eigh/cpu/secular.h` is the same with masks in place of branches.
 template <class R>
 COVEY_DEVICE bool secular_root(const Pole<R>* poles, int count, int k, R reach, SecularRoot<R>& x) {

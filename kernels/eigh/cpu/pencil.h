@@ -68,7 +68,8 @@ class Pencil {
     l_.solve_adjoint(y);
     if (reduced.is_sorted) sorting_.undo(y);
     for (int j = 0; j < y.columns; ++j)
-      y.column(j).update(0, n_, [&](S x, int c) { return x * two_to(-exponents_.column(0)[c]); });
+      y.column(j).update(0, n_,
+                         [&](S x, int c) { return x * power_of_two(-exponents_.column(0)[c]); });
   }
 
  private:

@@ -67,7 +67,8 @@ class Solver<detail::EighProblem<T>, S, Span> {
     const Mask goes_on = verdict.is_ok() && !is_graded;
     const V shift = select(goes_on, shift_for(peak), 0);
     for (int j = 0; j < n_; ++j)
-      a_.column(j).update(0, n_, [&](S x, int) { return select(goes_on, x * two_to(shift), S{}); });
+      a_.column(j).update(0, n_,
+                          [&](S x, int) { return select(goes_on, x * power_of_two(shift), S{}); });
     tridiagonalise(pack.prefetch_next(problem_.a, n_));
     verdict.flag(tridiagonal_.diagonalise(), Status::not_converged);
     for (int k = 0; simd::any(is_graded) && k < n_; ++k)
@@ -186,7 +187,7 @@ class Solver<detail::EighProblem<T>, S, Span> {
       for (int j = 0; j < v.columns; ++j) {
         const V peak = problem_.is_generalized() ? v.column(j).largest(0, n_) : 1;
         fix_phase(v.column(j), n_, problem_.phase_reference,
-                  problem_.is_generalized() ? two_to(shift_for(peak)) : 1);
+                  problem_.is_generalized() ? power_of_two(shift_for(peak)) : 1);
         largest = max(largest, peak);
         if (is_complex<S> && problem_.conjugated)
           v.column(j).update(0, n_, [](S x, int) { return conj(x); });

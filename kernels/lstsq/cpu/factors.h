@@ -64,7 +64,8 @@ Real<S> shift_for_top(Column<S, Span> x, int rows, const Shifts& shifts) {
 template <class V>
 V residual_of_wide(V top_norm2, V ridge_root, V shift_of_b) {
   const V shift = shift_for(magnitude_of(ridge_root));
-  return AnyPowerOfTwo(-shift_of_b - shift).times(ridge_root * two_to(shift) * sqrt(top_norm2));
+  return AnyPowerOfTwo(-shift_of_b - shift)
+      .times(ridge_root * power_of_two(shift) * sqrt(top_norm2));
 }
 
 }  // namespace covey::kernels::cpu

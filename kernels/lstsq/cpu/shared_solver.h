@@ -155,7 +155,7 @@ class SharedSolver {
         next_pack.take_turn();
         pack.prefetch_later(rows_of(b, top, block));
       };
-      norm = sqrt(project(two_to(shift), prefetch)) * two_to(-shift);
+      norm = sqrt(project(power_of_two(shift), prefetch)) * power_of_two(-shift);
     } else {
       pack.prefetch_later(b);
       shift_short(shift, is_wide);
@@ -167,7 +167,7 @@ class SharedSolver {
       if (!is_tall) {
         // R is scaled to 2^headroom, so the first solve has left b that much smaller.
         shift += Format<V>::headroom;
-        short_.column(0).scale(0, n_, two_to(V{Format<V>::headroom}));
+        short_.column(0).scale(0, n_, power_of_two(V{Format<V>::headroom}));
       }
       substitute<false>();
       shift_short(-shift, false);

@@ -132,7 +132,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
       pack.load(problem_.dense(), f_.qr.a.bottom);
     }
     const auto scaled_root = [&](int j) {
-      return folded_.is_needed() ? ridge_root * two_to(folded_.shift(j)) : ridge_root;
+      return folded_.is_needed() ? ridge_root * power_of_two(folded_.shift(j)) : ridge_root;
     };
     peak = max(peak, is_ordinary() ? f_.factor_ordinary() : f_.factor_stacked(scaled_root));
     for (int j = 0; folded_.is_needed() && j < n_; ++j)
@@ -208,7 +208,7 @@ class Solver<detail::LstsqProblem<T>, S, Span> {
     // R is scaled to 2^headroom, so the first solve has left the top that much smaller.
     for (int j = 0; problem_.form == Form::gram && j < b.top.columns; ++j) {
       shifts_[j] += Format<V>::headroom;
-      b.top.column(j).scale(0, n_, two_to(V{Format<V>::headroom}));
+      b.top.column(j).scale(0, n_, power_of_two(V{Format<V>::headroom}));
     }
     if (wide_) {
       b.bottom.clear();

@@ -39,18 +39,18 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     const V peak = a_.largest();
     const V shift = shift_for(peak, Format<V>::headroom);
     const S spectral_shift = scaled_shift(
-        from_parts<S>(std::real(problem_.shift), std::imag(problem_.shift)), two_to(shift));
-    StoppingRule<S> rule(problem_, scale_and_measure(two_to(shift)), spectral_shift);
+        from_parts<S>(std::real(problem_.shift), std::imag(problem_.shift)), power_of_two(shift));
+    StoppingRule<S> rule(problem_, scale_and_measure(power_of_two(shift)), spectral_shift);
     prepare_start(pack);
     Estimate estimate = stays_in_cache()
                             ? iterate<false>(pack, rule, spectral_shift, is_beyond_range(peak))
                             : iterate<true>(pack, rule, spectral_shift, is_beyond_range(peak));
     if (const Mask is_doubtful = is_far_below_entries(estimate.value, spectral_shift) && peak > 0;
         problem_.tolerance > 0 && simd::any(is_doubtful)) {
-      estimate.done =
-          estimate.done && !(is_doubtful && has_lost_entry(pack, two_to(shift), estimate.value));
+      estimate.done = estimate.done &&
+                      !(is_doubtful && has_lost_entry(pack, power_of_two(shift), estimate.value));
     }
-    const S value = estimate.value * two_to(-shift);
+    const S value = estimate.value * power_of_two(-shift);
     fix_phase(x(), n_, problem_.phase_reference);
 
     Verdict<V> verdict;
@@ -60,7 +60,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     const Mask has_numbers = verdict.has_estimate();
     pack.store(vectors_, problem_.eigenvectors);
     pack.write(value, problem_.eigenvalues);
-    pack.write(sqrt(estimate.residual2) * two_to(-shift), problem_.residual_norms);
+    pack.write(sqrt(estimate.residual2) * power_of_two(-shift), problem_.residual_norms);
     if (problem_.iterations.rows > 0)
       pack.write_whole(select_counts(has_numbers, estimate.iterations, 0), problem_.iterations);
     pack.report(verdict, problem_.status);
@@ -157,7 +157,7 @@ class Solver<detail::PowerProblem<T>, S, Span> {
     vectors_.columns_from(0, 1).clear();
     pack.load(problem_.start, vectors_);
     const V peak = x().largest(0, n_);
-    x().scale(0, n_, two_to(shift_for(peak)));
+    x().scale(0, n_, power_of_two(shift_for(peak)));
     const Mask usable = !is_beyond_range(peak) && x().norm2(0, n_) > 0;
     x().update(0, n_, [&](S given, int c) {
       const auto entry = [&](int lane) { return detail::default_start(c * Span + lane % Span); };

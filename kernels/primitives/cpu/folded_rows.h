@@ -93,7 +93,7 @@ class FoldedRows {
       levels_[level].column(j).update(0, filled[level], [&](S x, int) { return factor.times(x); });
     }
     shifts_[j] = shift;
-    levels_[0].column(j).scale(0, filled[0], two_to(shift));
+    levels_[0].column(j).scale(0, filled[0], power_of_two(shift));
     return peak;
   }
 

@@ -33,7 +33,7 @@ Real<S> scale_columns(Matrix<S, Span> a, Real<S>* shifts) {
   for (int j = 0; j < a.columns; ++j) {
     const Real<S> peak = a.column(j).largest(0, a.rows);
     shifts[j] = shift_for(peak, column_exponent<Real<S>>);
-    a.column(j).scale(0, a.rows, two_to(shifts[j]));
+    a.column(j).scale(0, a.rows, power_of_two(shifts[j]));
     largest = max(largest, peak);
   }
   return largest;
@@ -42,7 +42,7 @@ Real<S> scale_columns(Matrix<S, Span> a, Real<S>* shifts) {
 /// Returns a column's first rows to the caller's scale, and returns their magnitude.
 template <class S, int Span>
 Real<S> unscale(Column<S, Span> x, int rows, Real<S> shift) {
-  x.scale(0, rows, two_to(-shift));
+  x.scale(0, rows, power_of_two(-shift));
   return x.largest(0, rows);
 }
 

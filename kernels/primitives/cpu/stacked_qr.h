@@ -41,8 +41,8 @@ struct StackedQr {
     for (int j = 0; j < n; ++j) {
       const V peak = max(a.top.column(j).largest(0, j + 1), a.bottom.column(j).largest(0, m));
       const V shift = shift_for(peak, column_exponent<V>);
-      a.top.column(j).scale(0, j + 1, two_to(shift));
-      a.bottom.column(j).scale(0, m, two_to(shift));
+      a.top.column(j).scale(0, j + 1, power_of_two(shift));
+      a.bottom.column(j).scale(0, m, power_of_two(shift));
       shifts.set(j, 0, shift);
       largest = max(largest, peak);
     }

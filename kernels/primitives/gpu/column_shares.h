@@ -13,6 +13,17 @@
 
 namespace covey::kernels {
 
+/// The right-hand sides that one block takes.
+struct ColumnRange {
+  std::int64_t begin;
+  std::int64_t end;
+
+  /// A `share` of 0 stands for all the `columns`. See `BlockContext::part`.
+  COVEY_DEVICE static ColumnRange of(std::int64_t columns, std::int64_t share, int part) {
+    return {part * share, share > 0 ? min((part + 1) * share, columns) : columns};
+  }
+};
+
 struct ColumnShares {
   std::int64_t each;
   int parts;

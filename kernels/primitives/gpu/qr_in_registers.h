@@ -80,6 +80,24 @@ COVEY_DEVICE void apply_q_adjoint(G group, const T* tile, RestOf rest_of, Steps 
   }
 }
 
+/// Multiplies `x` by the product of the reflectors I + gain w w^H. Number k has its head in row k +
+/// `Below`, and its tail below that in `column_of(k)`. Nothing is written to shared memory, so
+/// there is no barrier.
+template <int Below, Group G, class T, class Class, class ColumnOf>
+COVEY_DEVICE void apply_q(G group, ColumnOf column_of, const HeadAndGain<T>* rests, Steps steps,
+                          Fragment<T, Class>& x) {
+  COVEY_UNROLL
+  for (int top = Class::columns - Class::column_lanes; top >= 0; top -= Class::column_lanes) {
+    COVEY_UNROLL_BY(1)
+    for (int k = min(top + Class::column_lanes, steps.end - Below) - 1; k >= max(top, steps.begin);
+         --k) {
+      ReflectorRows<T, Class> w(x, column_of(k), top + Below, k + Below);
+      w.set_head(x, rests[k].head);
+      w.apply(group, rests[k].gain, x, 0, every_column);
+    }
+  }
+}
+
 /// Sets `q` to the leading columns of the product of the reflectors in `tile`. Going backwards,
 /// reflector k meets only the corner from row and column k on. Nothing is written to shared
 /// memory, so there is no barrier.

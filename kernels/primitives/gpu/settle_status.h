@@ -13,8 +13,8 @@
 
 namespace covey::kernels {
 
-/// Those of Inf or NaN, of either sign, or of one more NaN. The GPU's arithmetic would not keep the
-/// sign of a NaN.
+/// The leading bits of a flag's mark. The five marks are +Inf, -Inf, +NaN, -NaN and a NaN with
+/// another payload. They are built from bits, since the GPU's arithmetic would not keep a NaN's.
 template <class R>
 COVEY_DEVICE std::uint32_t bits_of_mark(Status flag) {
   if (flag == Status::not_converged) return magnitude(not_a_number<R>()) + 1;

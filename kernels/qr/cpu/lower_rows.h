@@ -53,7 +53,7 @@ class LowerRows {
       const int end = top_rows_ + static_cast<int>(rows.rows);
       for (int j = 0; j < n_; ++j) {
         if (simd::any(dampings_[j] != 0))
-          stack_.column(j).scale(top_rows_, end, two_to(-dampings_[j]));
+          stack_.column(j).scale(top_rows_, end, power_of_two(-dampings_[j]));
       }
       factor(stack_.first_rows(end), tau_, verdict);
       keep_r(stack_);

@@ -64,7 +64,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
   void fold_lower_rows(Pack<V, Span> pack, Verdict<V>& verdict) const {
     if constexpr (Span > 1)
       lower_.fold(pack, problem_.a, tall_output(), a_.rows_from(a_.rows - n_), verdict);
-    for (int j = 0; j < n_; ++j) a_.column(j).scale(0, n_, two_to(-lower_.damping(j)));
+    for (int j = 0; j < n_; ++j) a_.column(j).scale(0, n_, power_of_two(-lower_.damping(j)));
   }
 
   void unfold_lower_rows(Pack<V, Span> pack) const {

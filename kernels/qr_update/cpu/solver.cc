@@ -62,7 +62,8 @@ class Solver<detail::QrUpdateProblem<T>, S, Span> {
                                     [&](int j) { return r.column(j).largest(0, j + 1); });
         verdict.flag(is_beyond_range(peak), Status::non_finite);
         folded_.copy_to(qr_.a.bottom);
-        for (int j = 0; j < r.columns; ++j) r.column(j).scale(0, j + 1, two_to(folded_.shift(j)));
+        for (int j = 0; j < r.columns; ++j)
+          r.column(j).scale(0, j + 1, power_of_two(folded_.shift(j)));
         return;
       }
     }

@@ -48,7 +48,7 @@ V exponent_of(V peak) {
 }
 
 template <class V>
-V two_to(V e) {
+V power_of_two(V e) {
   return Bits<V>::up((e + (Bits<V>::aligner + Format<V>::bias)).all);
 }
 
@@ -62,29 +62,7 @@ V shift_for(V peak, int target = 0) {
 template <class S>
   requires(!std::floating_point<Real<S>>)
 Real<S> unit_factor(S x) {
-  return two_to(shift_for(magnitude_of(x)));
+  return power_of_two(shift_for(magnitude_of(x)));
 }
-
-/// Multiplies by 2^e also where that is out of range, up to three times as far as the exponents go.
-template <class V>
-class AnyPowerOfTwo {
- public:
-  explicit AnyPowerOfTwo(V e) {
-    COVEY_UNROLLED
-    for (V& factor : factors_) {
-      factor = two_to(clamp_exponent<V>(e));
-      e = e - clamp_exponent<V>(e);
-    }
-  }
-
-  /// The longest step comes last, so that only that one can round.
-  template <class S>
-  S times(S x) const {
-    return x * factors_[2] * factors_[1] * factors_[0];
-  }
-
- private:
-  V factors_[3];
-};
 
 }  // namespace covey::kernels::cpu

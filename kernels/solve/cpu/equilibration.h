@@ -53,7 +53,7 @@ class Equilibration {
   /// Exact for a subnormal number too.
   static V exact_exponent(S x) {
     const V own = magnitude_of(x);
-    const V lifted = magnitude_of(x * two_to(V{Format<V>::digits}));
+    const V lifted = magnitude_of(x * power_of_two(V{Format<V>::digits}));
     return select(lifted == 0, V{no_exponent<V>},
                   select(own == 0, exponent_of(lifted) - Format<V>::digits, exponent_of(own)));
   }

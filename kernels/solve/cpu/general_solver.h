@@ -93,7 +93,7 @@ class GeneralSolver {
     for (int k = 0; k < n_; ++k) {
       fraction = fraction * (determinant_of_reflector(tau_.get(k)) * real(a_.get(k, k)));
       const V shift = shift_for(magnitude_of(fraction));
-      fraction = fraction * two_to(shift);
+      fraction = fraction * power_of_two(shift);
       exponent = exponent - shift - scaling_.rows().get(k) - scaling_.columns().get(k);
     }
     const Mask has_zero_row = of_matrix.code == Verdict<V>::code_of(Status::rank_deficient);

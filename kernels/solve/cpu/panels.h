@@ -63,7 +63,7 @@ class Panels {
     for (int j = 0; j < b.columns; ++j) {
       const V own = units.of_b.get(first + j);
       shifts_[j] = units.window.shift(own);
-      b.set(first + j, j, two_to(own + shifts_[j]));
+      b.set(first + j, j, power_of_two(own + shifts_[j]));
     }
   }
 

@@ -149,8 +149,9 @@ class TriangleSolver {
   COVEY_ROUTINE V unscale() const {
     V peak = 0;
     for (int j = 0; j < n_; ++j) {
-      a_.column(j).update(j + 1, n_, [&](S x, int c) { return x * two_to(-row_shifts()[c]); });
-      diagonal_[j] = diagonal_[j] * two_to(-row_shifts().get(j));
+      a_.column(j).update(j + 1, n_,
+                          [&](S x, int c) { return x * power_of_two(-row_shifts()[c]); });
+      diagonal_[j] = diagonal_[j] * power_of_two(-row_shifts().get(j));
       peak = max(peak, max(magnitude_of(diagonal_[j]), a_.column(j).largest(j + 1, n_)));
     }
     return peak;

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "kernels/primitives/gpu/column_shares.h"
 #include "kernels/solve/gpu/right_hand_side.h"
 #include "lib/operations/solve.h"
 
@@ -29,11 +30,10 @@ struct SharedOutProblem : detail::SolveProblem<T> {
 template <Space Where, Group G, class T, class Stage, class Panel, class Solve>
 COVEY_DEVICE void for_each_panel(G block, const SharedOutProblem<T>& problem, int part,
                                  const Stage& stage, Panel panel, int width, Solve solve) {
-  const std::int64_t all = problem.right_hand_sides();
-  const std::int64_t end = problem.is_shared_out() ? min(all, (part + 1) * problem.share) : all;
+  const auto own = ColumnRange::of(problem.right_hand_sides(), problem.share, part);
   COVEY_UNROLL_BY(1)
-  for (std::int64_t first = part * problem.share; first < end; first += width) {
-    const auto count = static_cast<int>(min<std::int64_t>(width, end - first));
+  for (std::int64_t first = own.begin; first < own.end; first += width) {
+    const auto count = static_cast<int>(min<std::int64_t>(width, own.end - first));
     if (!problem.inverts)
       fetch<Where>(block, stage.part_of(columns_of(problem.b, first, count)), panel);
     block.sync();  // The panel has arrived, and the factors are ready, before they are read.

@@ -25,8 +25,8 @@ class BidiagonalQr {
     for (int k = 0; k < n_; ++k) peak = max(peak, max(magnitude_of(d[k]), magnitude_of(e[k + 1])));
     const V shift = shift_for(peak, bidiagonal_exponent);
     for (int k = 0; k < n_; ++k) {
-      d[k] = d[k] * two_to(shift);
-      e[k + 1] = e[k + 1] * two_to(shift);
+      d[k] = d[k] * power_of_two(shift);
+      e[k + 1] = e[k + 1] * power_of_two(shift);
     }
     return shift;
   }

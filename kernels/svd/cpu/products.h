@@ -145,7 +145,7 @@ class Products {
       const V peak = b.column(j).largest(0, b.rows);
       verdict.flag(is_beyond_range(peak), Status::non_finite);
       shifts[j] = shift_for(peak);
-      b.column(j).scale(0, b.rows, two_to(shifts[j]));
+      b.column(j).scale(0, b.rows, power_of_two(shifts[j]));
     }
     const auto along = [&](int k, int j) -> S& { return coefficients_[k * width + j]; };
     for (int k = 0; k < n_; ++k) {
@@ -165,7 +165,7 @@ class Products {
     for (int j = 0; j < Count; ++j) {
       const AnyPowerOfTwo<V> unscale(shift_of_x - shifts[j]);
       x.column(j).update(0, x.rows, [&](S sum, int) { return unscale.times(conj(sum)); });
-      const V norm = sqrt(b.column(j).norm2(0, b.rows)) * two_to(-shifts[j]);
+      const V norm = sqrt(b.column(j).norm2(0, b.rows)) * power_of_two(-shifts[j]);
       pack.write(norm, rows_of(problem_.residual_norms, first + j, 1));
       largest = max(largest, max(x.column(j).largest(0, x.rows), magnitude_of(norm)));
     }

@@ -76,7 +76,7 @@ class Solver<detail::SvdProblem<T>, S, Span> {
     V shift = shift_for(peak, svd_matrix_exponent);
     for (int j = 0; j < n_; ++j)
       a.column(j).update(0, m_,
-                         [&](S x, int) { return select(is_finite, x * two_to(shift), S{}); });
+                         [&](S x, int) { return select(is_finite, x * power_of_two(shift), S{}); });
     reduction_.bidiagonalise(bidiagonal_.d, bidiagonal_.e, pack.prefetch_next(problem_.a, n_));
     shift += bidiagonal_.scale();
     verdict.flag(bidiagonal_.diagonalise(), Status::not_converged);

@@ -43,6 +43,15 @@ COVEY_DEVICE Tile<T> find_long_vectors(Subgroup<G> group, Reduction& reduction,
   }
 }
 
+/// For the nearest rotation: the least of the n values takes the sign of det(U V^H).
+template <Group G, class R>
+COVEY_DEVICE void sign_least_value(Subgroup<G> group, R of_reflectors, int n,
+                                   SingularValue<R>& own) {
+  const R determinant =
+      group.reduce(own.orientation * (group.thread_rank() == 0 ? of_reflectors : 1), Times{});
+  if (own.index == n - 1) own.value = copysign(own.value, determinant);
+}
+
 /// What a subgroup is to solve.
 struct SvdTask {
   std::int64_t matrix;
@@ -54,7 +63,6 @@ struct SvdTask {
 /// Solves one matrix, and writes all its results. The caller has a barrier before, and needs one
 /// after.
 template <Group G, class T, class Reduction>
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): its barriers read best in one place.
 COVEY_DEVICE void solve_svd(Subgroup<G> group, Reduction& reduction,
                             const detail::SvdProblem<T>& problem, SvdTask task) {
   const std::int64_t matrix = task.matrix;
@@ -76,12 +84,7 @@ COVEY_DEVICE void solve_svd(Subgroup<G> group, Reduction& reduction,
   SingularValue<R> own =
       divide_and_conquer<Reduction::band_rows>(group, b, reduction.real_vectors(count));
 
-  if (problem.wants_rotation) {
-    // The least value pays for a determinant of -1.
-    const R all =
-        group.reduce(own.orientation * (group.thread_rank() == 0 ? of_reflectors : 1), Times{});
-    if (own.index == b.n - 1) own.value = copysign(own.value, all);
-  }
+  if (problem.wants_rotation) sign_least_value(group, of_reflectors, b.n, own);
   if (0 <= own.index && own.index < static_cast<int>(problem.values.rows) && in_batch) {
     const R value = times_power_of_two(own.value, -shift);
     evidence.largest_output = magnitude(value);
@@ -105,7 +108,7 @@ COVEY_DEVICE void solve_svd(Subgroup<G> group, Reduction& reduction,
       store(group, tiles_of(f.long_vectors), columns_of(own_part(problem.long_result), 0, count));
       store(group, tiles_of(f.short_vectors), own_part(problem.short_result));
     } else if (problem.form == Form::least_squares) {
-      rank = products.store_solutions(ColumnRange::of(problem, task.part));
+      rank = products.store_solutions(ColumnRange::of(problem.b.columns, problem.share, task.part));
     } else if (count > 0) {
       products.store_long_product();
       if (problem.form == Form::polar) products.store_hermitian_factor();

@@ -165,7 +165,7 @@ class BlockBidiagonalisation {
     range.set_rows(0, scratch_.row, [&](int j) { return a_(k, k + 1 + j); });
     warp.sync();  // The row has arrived before other lanes read it.
     make_reflector(warp, scratch_.row, range.end, scratch_.tau_of_rows[k]);
-    warp.sync();  // The reflector is written before other lanes copy it.
+    // Only beta is written after that function's barrier, and by the lane that copies it.
     range.for_each_row(0, [&](int j) { a_(k, k + 1 + j) = scratch_.row[j]; });
   }
 

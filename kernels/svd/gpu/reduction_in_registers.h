@@ -10,7 +10,6 @@
 #include "kernels/primitives/gpu/qr_in_registers.h"
 #include "kernels/runtime/cuda/staging.h"
 #include "kernels/runtime/cuda/subgroup.h"
-#include "kernels/svd/gpu/apply_q.h"
 #include "kernels/svd/gpu/bidiagonal.h"
 #include "kernels/svd/gpu/merge.h"
 

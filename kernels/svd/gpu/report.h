@@ -1,24 +1,12 @@
-// Which right-hand sides a matrix's threads take, and how they end their work.
+// How a matrix's threads end their work.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/primitives/gpu/settle_status.h"
+#include "kernels/primitives/gpu/column_shares.h"
 #include "lib/operations/svd.h"
 
 namespace covey::kernels {
-
-struct ColumnRange {
-  std::int64_t begin;
-  std::int64_t end;
-
-  /// See `BlockContext::part`.
-  template <class T>
-  COVEY_DEVICE static ColumnRange of(const detail::SvdProblem<T>& problem, int part) {
-    if (problem.share == 0) return {0, problem.b.columns};
-    return {part * problem.share, min((part + 1) * problem.share, problem.b.columns)};
-  }
-};
 
 /// Writes a matrix's status and rank, and NaN over its other results if it is flagged. With only a
 /// share of the right-hand sides, it leaves the marks of `settle_status.h` instead.

@@ -9,8 +9,6 @@
 #include "kernels/primitives/gpu/qr_in_registers.h"
 #include "kernels/runtime/cuda/subgroup.h"
 #include "kernels/runtime/cuda/transfer.h"
-#include "kernels/svd/gpu/any_power.h"
-#include "kernels/svd/gpu/apply_q.h"
 #include "kernels/svd/truncation.h"
 
 namespace covey::kernels {
@@ -70,7 +68,7 @@ class StreamedQr {
     x.assign([&](int i, int j) {
       return i < N && i >= skip_ && j >= skip_ ? flip(c(i - skip_, j - skip_)) : T{0};
     });
-    const AnyPower<R> power(shift);
+    const AnyPowerOfTwo<R> power(shift);
     Magnitude largest = 0;
     COVEY_UNROLL_BY(1)
     for (int panel = panels_ - 1; panel >= 0; --panel) {

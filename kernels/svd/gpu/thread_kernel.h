@@ -11,7 +11,6 @@
 #include "kernels/primitives/gpu/evidence.h"
 #include "kernels/primitives/gpu/sorted_index.h"
 #include "kernels/runtime/cuda/launch.h"
-#include "kernels/svd/gpu/any_power.h"
 #include "kernels/svd/gpu/report.h"
 #include "kernels/svd/gpu/thread_svd.h"
 #include "kernels/svd/gpu/truncation.h"
@@ -112,7 +111,8 @@ struct ThreadSvdKernel {
       // The other forms tell the caller's left vectors from the right ones.
       if (problem.is_transposed) f.transpose();
       if (problem.form == Form::least_squares)
-        rank = store_solutions(f, matrix, ColumnRange::of(problem, part), evidence);
+        rank = store_solutions(f, matrix, ColumnRange::of(problem.b.columns, problem.share, part),
+                               evidence);
     }
     if (problem.form <= Form::factors) store_factors(f, matrix, tile, evidence);
     Verdict<> verdict = evidence.verdict();
@@ -137,7 +137,7 @@ struct ThreadSvdKernel {
 
   COVEY_DEVICE void store_factors(Svd& f, std::int64_t matrix, T* tile,
                                   Evidence<R>& evidence) const {
-    const AnyPower<R> unscale(-f.shift);
+    const AnyPowerOfTwo<R> unscale(-f.shift);
     unrolled<N>(0, [&](int j) {
       const int index = index_of(f, j);
       if (index < static_cast<int>(problem.values.rows)) {
@@ -190,7 +190,7 @@ struct ThreadSvdKernel {
       evidence.largest_output = max(evidence.largest_output, magnitude(entry));
       place = entry;
     };
-    const AnyPower<R> unscale(inverts ? f.shift : -f.shift);
+    const AnyPowerOfTwo<R> unscale(inverts ? f.shift : -f.shift);
     unrolled<N>(0, [&](int j) {
       T weighted[N];
       unrolled<N>(0, [&](int k) { weighted[k] = f.short_vectors[k][j] * weights[k]; });
@@ -267,7 +267,7 @@ struct ThreadSvdKernel {
     evidence.largest_input = max(evidence.largest_input, peak);
     evidence.largest_output = max(evidence.largest_output, magnitude(norm));
 
-    const AnyPower<R> unscale(own.shift_of_x - scaling.shift());
+    const AnyPowerOfTwo<R> unscale(own.shift_of_x - scaling.shift());
     unrolled<N>(0, [&](int i) {
       T x = 0;
       unrolled<N>(0, [&](int k) { x = add_product(x, conj(q[k][i]), along[k] * own.weights[k]); });
