@@ -100,6 +100,8 @@ HOST_FLAGS = [
     "-O1",
     "-fno-strict-aliasing",
     "-UNDEBUG",
+    # Where g++ does not inline a step, it cannot tell that the same slots are written and read.
+    "-Wno-maybe-uninitialized",
 ]
 
 # A quick test runs the host threads only under ThreadSanitizer.

@@ -28,23 +28,22 @@ class LongSolution {
   }
 
   /// The tile's column k still holds (alpha, tail), unnormalised. Its beta is in `summaries`.
-  /// This overwrites the tile's diagonal.
-  COVEY_DEVICE void multiply_by_q(T* tile, Steps steps, const ColumnSummary<Real<T>>* summaries) {
-    warp_.sync();  // The solves have read the diagonal before the reflectors' heads overwrite it.
+  COVEY_DEVICE void multiply_by_q(const T* tile, Steps steps,
+                                  const ColumnSummary<Real<T>>* summaries) {
     unrolled<slots>(0, [&](int turn) {
       const int round = slots - 1 - turn;
       if (round * lanes >= Class::columns) return;
       const int end = min((round + 1) * lanes, steps.end);
       const int begin = max(round * lanes, steps.begin);
-      T gain = 0;
+      HeadAndGain<T> own{};
       if (const int k = row(round); begin <= k && k < end)
-        gain = set_head(tile[k * leading + k], summaries[k].diagonal);
+        own = rest_of(tile[k * leading + k], summaries[k].diagonal);
       int k = end - 1;
       COVEY_UNROLL_BY(2)
       for (; takes_pairs && k > begin; k -= 2)
-        reflect(round, reflector(round, k, tile, gain), reflector(round, k - 1, tile, gain));
+        reflect(round, reflector(round, k, tile, own), reflector(round, k - 1, tile, own));
       COVEY_UNROLL_BY(1)
-      for (; k >= begin; --k) reflect(round, reflector(round, k, tile, gain));
+      for (; k >= begin; --k) reflect(round, reflector(round, k, tile, own));
     });
   }
 
@@ -59,21 +58,20 @@ class LongSolution {
 
   COVEY_DEVICE int row(int slot) const { return slot * lanes + lane_; }
 
-  /// Turns alpha into w's entry on the diagonal, and returns the gain.
-  COVEY_DEVICE static T set_head(T& alpha, Real<T> beta) {
+  COVEY_DEVICE static HeadAndGain<T> rest_of(T alpha, Real<T> beta) {
     const T head = alpha - beta;
-    alpha = head;
-    return select(is_zero(head), T{0}, head * reciprocal(abs2(head)) * reciprocal(beta));
+    return {head, select(is_zero(head), T{0}, head * reciprocal(abs2(head)) * reciprocal(beta))};
   }
 
-  /// Row k lies in the slot `round`, and its lane has the gain.
-  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, T own_gain) const {
+  /// Row k lies in the slot `round`, and its lane has the head and the gain.
+  COVEY_DEVICE OwnRows reflector(int round, int k, const T* tile, HeadAndGain<T> own) const {
     OwnRows h{};
-    h.gain = warp_.broadcast(lanes, own_gain, k - round * lanes);
+    h.gain = warp_.broadcast(lanes, own.gain, k - round * lanes);
     unrolled<slots>(round, [&](int slot) {
       const bool exists = (slot + 1) * lanes <= Class::rows || row(slot) < Class::rows;
-      h.w[slot] = exists && (slot > round || row(slot) >= k) ? tile[k * leading + row(slot)] : T{0};
+      h.w[slot] = exists && (slot > round || row(slot) > k) ? tile[k * leading + row(slot)] : T{0};
     });
+    if (row(round) == k) h.w[round] = own.head;
     return h;
   }
 

@@ -13,6 +13,7 @@
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/launch.h"
 #include "kernels/runtime/cuda/staging.h"
+#include "kernels/tuning/hopper/lstsq.h"
 #include "lib/operations/lstsq.h"
 
 namespace covey::kernels {
@@ -32,6 +33,7 @@ struct RegisterLstsq {
   static constexpr bool one_warp = Class::threads == warp_size;
   /// The lanes that do the back substitution.
   static constexpr int solvers = min(Class::lanes, warp_size);
+  static constexpr bool judges_rank_apart = hopper::judges_rank_apart<T>(Class::lanes);
 
   detail::LstsqProblem<T> problem;
   View<const T> dense = problem.dense();
@@ -58,9 +60,11 @@ struct RegisterLstsq {
         group, problem.b, stage.tile() + steps.end * Frag::leading + steps.begin);
     stage.load(group, dense, steps.begin);
     triangularise_with_rider<Class>(group, steps, stage.tile(), summaries);
-    if (group.thread_rank() >= warp_size) return;
-    is_wide ? finish_wide(group.warp(), stage, steps, summaries)
-            : finish(group.warp(), stage, steps, summaries);
+    if (is_wide) {
+      finish_wide(group, stage, steps, summaries);
+    } else if (group.thread_rank() < warp_size) {
+      finish(group.warp(), stage, steps, summaries);
+    }
   }
 
  private:
@@ -88,9 +92,35 @@ struct RegisterLstsq {
     report(warp, stage, status, residual);
   }
 
-  template <Group W>
-  COVEY_DEVICE void finish_wide(W warp, const Stage& stage, Steps steps,
+  /// The first warp finds x. A second may judge the rank meanwhile.
+  template <Group G>
+  COVEY_DEVICE void finish_wide(G group, const Stage& stage, Steps steps,
                                 const Summary* summaries) const {
+    using W = decltype(group.warp());
+    const int warp_number = one_warp ? 0 : group.thread_rank() / warp_size;
+    if (warp_number > 0 && !judges_rank_apart) return;
+    LongSolution<W, T, Class> x(group.warp());
+    Evidence<R> evidence;
+    if (warp_number == 0) {
+      evidence = find_long_solution(group.warp(), stage, steps, summaries, x);
+    } else if (warp_number == 1) {
+      RegisterTriangle<W, T, Class, WithProbe::nothing> r(group.warp(), stage.tile(), steps,
+                                                          summaries);
+      evidence.deficient = is_rank_deficient<T>(r);
+    }
+    const Status status = evidence.status(group, judges_rank_apart ? Class::lanes : solvers);
+    if (warp_number > 0 || !stage.in_batch()) return;
+    x.for_each_row(steps.begin, steps.begin + static_cast<int>(dense.rows), [&](int slot, int i) {
+      problem.x(stage.matrix(), i - steps.begin) =
+          status == Status::ok ? x[slot] : not_a_number<T>();
+    });
+    report(group.warp(), stage, status, 0);
+  }
+
+  template <Group W>
+  COVEY_DEVICE Evidence<R> find_long_solution(W warp, const Stage& stage, Steps steps,
+                                              const Summary* summaries,
+                                              LongSolution<W, T, Class>& x) const {
     const auto shift_of_row = [&](int i) { return column_scaling<R>(summaries[i].peak).shift(); };
     RegisterTriangle<W, T, Class, WithProbe::adjoint_solve> r(warp, stage.tile(), steps, summaries);
     Evidence<R> evidence;
@@ -103,24 +133,19 @@ struct RegisterLstsq {
     scale.share(warp, solvers);
     const int shift = scale.shift();
     r.for_each_entry([&](int i, T& y) { y = times_power_of_two(y, shift_of_row(i) + shift); });
-    evidence.deficient = r.solve();
+    if constexpr (judges_rank_apart) {
+      r.template substitute</*Adjoint=*/true>();
+    } else {
+      evidence.deficient = r.solve();
+    }
 
-    LongSolution<W, T, Class> x(warp);
     x.for_each_row(steps.begin, steps.end, [&](int slot, int) { x[slot] = r.entry(slot); });
     x.multiply_by_q(stage.tile(), steps, summaries);
-
-    const int end = steps.begin + static_cast<int>(dense.rows);
-    x.for_each_row(steps.begin, end, [&](int slot, int) {
+    x.for_each_row(steps.begin, steps.begin + static_cast<int>(dense.rows), [&](int slot, int) {
       x[slot] = times_power_of_two(conj(x[slot]), -shift);
       evidence.largest_output = max(evidence.largest_output, magnitude(x[slot]));
     });
-    const Status status = evidence.status(warp, solvers);
-    if (!stage.in_batch()) return;
-    x.for_each_row(steps.begin, end, [&](int slot, int i) {
-      problem.x(stage.matrix(), i - steps.begin) =
-          status == Status::ok ? x[slot] : not_a_number<T>();
-    });
-    report(warp, stage, status, 0);
+    return evidence;
   }
 
   template <Group W>

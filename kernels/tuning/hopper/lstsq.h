@@ -98,6 +98,13 @@ template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generati
     {.rows = 128, .columns =  48, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
 // clang-format on
 
+/// Whether a wide matrix with so many lanes has its rank judged by a second warp. That repeats the
+/// loads of a substitution, which pays where enough warps would otherwise wait.
+template <class T>
+constexpr bool judges_rank_apart(int lanes) {
+  return sizeof(T) <= sizeof(double) && lanes >= 16 * static_cast<int>(sizeof(T));
+}
+
 /// At 32 x 32 in complex64, the rank test runs for most square matrices. Two matrices to a warp
 /// halve its cost.
 template <class T>
