@@ -81,7 +81,7 @@ TEST_EVERY_SCALAR("svd: each call agrees with Eigen at every shape") {
 TEST_EVERY_SCALAR("svd: the vectors are orthonormal at any rank, and in any cluster") {
   const auto all = target().effort<std::vector<Extents>>(
       {{2, 2}, {3, 3}, {4, 4}, {6, 5}, {8, 8}, {9, 17}, {16, 16}, {33, 33}, {70, 66}},
-      {{4, 4}, {9, 11}});
+      {{2, 2}, {4, 4}, {9, 11}});
   for (const Extents shape : all) {
     CAPTURE(shape);
     const double k = std::min(shape.rows, shape.columns);

@@ -9,6 +9,7 @@
 #include "kernels/svd/cpu/bidiagonal_qr.h"
 #include "kernels/svd/cpu/products.h"
 #include "kernels/svd/cpu/reduction.h"
+#include "kernels/svd/cpu/two_by_two.h"
 #include "lib/operations/svd.h"
 
 namespace covey::kernels::cpu {
@@ -64,6 +65,19 @@ class Solver<detail::SvdProblem<T>, S, Span> {
   }
 
  private:
+  bool has_formula() const { return !is_complex<S> && m_ == 2 && n_ == 2; }
+
+  /// Returns the exponent by which it has scaled the matrix once more.
+  V diagonalise(Pack<V, Span> pack, Verdict<V>& verdict) const {
+    if constexpr (!is_complex<S>) {
+      if (has_formula()) return solve_two_by_two(reduction_.a, bidiagonal_);
+    }
+    reduction_.bidiagonalise(bidiagonal_.d, bidiagonal_.e, pack.prefetch_next(problem_.a, n_));
+    const V shift = bidiagonal_.scale();
+    verdict.flag(bidiagonal_.diagonalise(), Status::not_converged);
+    return shift;
+  }
+
   /// Leaves the singular values in the bidiagonal matrix's place, and returns the exponent by which
   /// they are too large.
   V decompose(Pack<V, Span> pack, Verdict<V>& verdict) const {
@@ -77,12 +91,10 @@ class Solver<detail::SvdProblem<T>, S, Span> {
     for (int j = 0; j < n_; ++j)
       a.column(j).update(0, m_,
                          [&](S x, int) { return select(is_finite, x * power_of_two(shift), S{}); });
-    reduction_.bidiagonalise(bidiagonal_.d, bidiagonal_.e, pack.prefetch_next(problem_.a, n_));
-    shift += bidiagonal_.scale();
-    verdict.flag(bidiagonal_.diagonalise(), Status::not_converged);
+    shift += diagonalise(pack, verdict);
 
     V* const values = bidiagonal_.d;
-    V orientation = problem_.wants_rotation ? reduction_.orientation() : 1;
+    V orientation = problem_.wants_rotation && !has_formula() ? reduction_.orientation() : 1;
     for (int k = 0; k < n_; ++k) {
       const V sign = select(values[k] < 0, V{-1}, V{1});
       bidiagonal_.left.column(k).scale(0, bidiagonal_.left.rows, sign);
@@ -116,6 +128,7 @@ class Solver<detail::SvdProblem<T>, S, Span> {
     };
     take(bidiagonal_.left, long_);
     take(bidiagonal_.right, short_);
+    if (has_formula()) return;
     reduction_.restore_long(long_.columns_from(0, problem_.pairs()));
     reduction_.restore_short(short_);
   }
