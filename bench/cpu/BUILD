@@ -19,6 +19,7 @@ cc_binary(
     name = "bench",
     srcs = ["machine.cc"],
     copts = COPTS,
+    linkopts = ["-fopenmp"],
     tags = ["manual"],
     deps = [
         "//bench:driver",
