@@ -6,6 +6,7 @@ load(":scalars.bzl", "SCALARS")
 # Each has a folder in kernels/, and a file in lib/covey/, lib/operations/ and host_ref/.
 OPERATIONS = [
     "apply_q",
+    "eig",
     "eigh",
     "lstsq",
     "power",

@@ -23,6 +23,7 @@ DTYPES = (np.float32, np.complex64, np.float64, np.complex128)
 class Solver(NamedTuple):
     qr: Callable[[Array], Any]
     eigh: Callable[[Array], Any]
+    eig: Callable[[Array], Any]
     lstsq: Callable[[Array, Array], Array]
     svd: Callable[[Array], Any]
     pinv: Callable[[Array], Array]
@@ -35,6 +36,7 @@ def on_covey(**options: Any) -> Solver:
     return Solver(
         functools.partial(covey.qr, **options),
         functools.partial(covey.eigh, **options),
+        functools.partial(covey.eig, **options),
         lambda a, b: covey.lstsq(a, b, **options).x,
         functools.partial(covey.svd, full_matrices=False, **options),
         functools.partial(covey.pinv, **options),
@@ -52,6 +54,7 @@ def gels(a: Array, b: Array) -> Array:
 LAPACK = Solver(
     functools.partial(scipy.linalg.qr, mode="economic"),
     functools.partial(scipy.linalg.eigh, driver="evd"),
+    scipy.linalg.eig,
     gels,
     functools.partial(scipy.linalg.svd, full_matrices=False),
     scipy.linalg.pinv,
@@ -144,6 +147,21 @@ def solve_ratios(solver: Solver, _: Array, square: Array, has_full_rank: bool) -
     }
 
 
+def eig_ratios(solver: Solver, tall: Array, square: Array, _: bool) -> dict[str, Array]:
+    """Besides the Hermitian matrices, it takes the top of each tall one, and a defective matrix."""
+    n, long = square.shape[-1], np.result_type(square, np.clongdouble)
+    basis = np.linalg.qr(tall[..., :n, :].astype(np.result_type(tall, np.float64))).Q
+    defective = basis @ (np.eye(n) + np.eye(n, k=1)) @ basis.conj().mT
+    given = np.concatenate([square, tall[..., :n, :], defective.astype(square.dtype)])
+    a, w, v = (x.astype(long) for x in (given, *solver.eig(given)))
+    unit = n * np.finfo(square.dtype).eps
+    return {
+        "eig: ‖AV - VΛ‖ / (‖A‖·‖V‖·n·eps)": norm(a @ v - v * w[..., None, :])
+        / (norm(a) * norm(v) * unit),
+        "eig: the error of a vector's length / (n·eps)": abs(np.linalg.norm(v, axis=-2) - 1) / unit,
+    }
+
+
 def main() -> None:
     solvers = {"LAPACK": LAPACK, "CPU": on_covey(backend="cpu")}
     if _core.gpu_name():
@@ -155,7 +173,8 @@ def main() -> None:
         count += len(batch[0])
         for name, solver in solvers.items():
             every = ratios(solver, *batch) | solve_ratios(solver, *batch)
-            for measure, found in (every | svd_ratios(solver, *batch)).items():
+            every |= svd_ratios(solver, *batch) | eig_ratios(solver, *batch)
+            for measure, found in every.items():
                 worst[measure][name] = float(np.max(found, initial=worst[measure][name]))
     print(f"| Worst of {count:,} matrices | {' | '.join(solvers)} |")
     print("| --- " * (len(solvers) + 1) + "|")

@@ -11,9 +11,9 @@ results that it timed. Without `cpu` it times the GPU, if there is one.
 With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
 
   --op      qr, qr-r, qr-pivoted, lstsq, lstsq-shared, gram_solve, qr_update, power, eigh,
-            eigvalsh, eigh-b, solve, solve-pos, inv, cholesky, cholesky_solve, det, svd, svdvals,
-            pinv, polar; and, only when named, qr-q, qr-positive, apply_q, form_q, eigh-largest1,
-            eigh-largest2, inv-pos, solve_triangular
+            eigvalsh, eigh-b, eig, eigvals, solve, solve-pos, inv, cholesky, cholesky_solve, det,
+            svd, svdvals, pinv, polar; and, only when named, qr-q, qr-positive, apply_q, form_q,
+            eigh-largest1, eigh-largest2, inv-pos, solve_triangular
   --type    f32, c64, f64, c128
   --shape   N for a square, MxN, or FIRST..LAST for every square between
   --rows, --columns

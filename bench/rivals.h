@@ -1,6 +1,7 @@
 // What covey is timed against: NVIDIA's routines on the GPU, and Eigen and OpenBLAS on the CPU.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -43,6 +44,15 @@ struct SolveRivals {
   /// For a solve, a `b` of no columns stands for the identity. A triangle is the lower.
   static std::vector<Contender> of(const Cell& cell, detail::SolveForm form, View<T> a, View<T> b,
                                    View<T> x);
+};
+
+template <class T>
+struct EigRivals {
+  using Result = std::complex<Real<T>>;
+
+  /// An empty batch of `vectors` asks for the values alone.
+  static std::vector<Contender> of(const Cell& cell, View<T> a, View<Result> values,
+                                   View<Result> vectors);
 };
 
 template <class T>

@@ -26,13 +26,13 @@ std::vector<T> or_else(const std::vector<T>& asked, const T& standard) {
 bool takes(std::string_view operation, Extents shape) {
   if (operation == "power") return shape.rows == shape.columns;
   if (operation == "polar" && shape.rows < shape.columns) return false;
-  if (operation_named(operation).family == "svd") {
+  const std::string_view family = operation_named(operation).family;
+  if (family == "svd") {
     return std::min(shape.rows, shape.columns) <= detail::max_columns &&
            std::max(shape.rows, shape.columns) <= detail::max_rows;
   }
-  return shape.columns <= detail::max_columns &&
-         ((operation != "eigh" && operation_named(operation).family != "solve") ||
-          shape.rows == shape.columns);
+  const bool must_be_square = operation == "eigh" || family == "eig" || family == "solve";
+  return shape.columns <= detail::max_columns && (!must_be_square || shape.rows == shape.columns);
 }
 
 void add_executors(Cell cell, const Request& request, std::vector<Cell>& cells) {

@@ -28,7 +28,9 @@ cuda_host_library(
         deps = [":scene"] + back_ends(
             gpu = gpu,
             operations = [
+                "eig",
                 "eigh",
+                "lstsq",
                 "power",
                 "qr",
             ],

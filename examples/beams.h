@@ -70,4 +70,18 @@ inline std::vector<double> music(const std::vector<Sample>& subspaces, std::size
   return bearings;
 }
 
+/// The bearings, rising, at which waves take ESPRIT's `turns`. Each is a mean over the channels.
+inline std::vector<double> esprit(const std::vector<Sample>& turns, std::size_t sources) {
+  std::vector<double> bearings(sources);
+  std::vector<double> sines(sources);
+  for (std::size_t first = 0; first < turns.size(); first += sources) {
+    for (std::size_t k = 0; k < sources; ++k)
+      sines[k] = std::arg(turns[first + k]) / std::numbers::pi;
+    std::ranges::sort(sines);
+    for (std::size_t k = 0; k < sources; ++k)
+      bearings[k] += std::asin(sines[k]) * 180 / std::numbers::pi / channels;
+  }
+  return bearings;
+}
+
 }  // namespace demo

@@ -1,12 +1,13 @@
 // Finds a source's bearing by power iteration, nulls an interferer through QR, and resolves two
-// close sources with MUSIC, in every channel of a simulated sensor array. Runs on the GPU if there
-// is one, and otherwise on the CPU.
+// close sources with MUSIC and with ESPRIT, in every channel of a simulated sensor array. Runs on
+// the GPU if there is one, and otherwise on the CPU.
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <random>
@@ -34,14 +35,17 @@ struct Frame {
   Array<Sample> twin_covariances;
   Array<float> twin_powers = Array<float>(std::size_t{channels} * twin_count);
   Array<Sample> twin_subspaces = Array<Sample>(std::size_t{channels} * sensors * twin_count);
+  Array<Sample> rotations = Array<Sample>(std::size_t{channels} * twin_count * twin_count);
+  Array<float> misfits = Array<float>(std::size_t{channels} * twin_count);
+  Array<Sample> twin_turns = Array<Sample>(std::size_t{channels} * twin_count);
   Array<Sample> powers = Array<Sample>(channels);
   Array<Sample> waves = Array<Sample>(std::size_t{channels} * sensors);
   Array<Sample> triangles = Array<Sample>(std::size_t{channels} * sensors * sensors);
-  Array<covey::Status> status = Array<covey::Status>(std::size_t{3} * channels);
+  Array<covey::Status> status = Array<covey::Status>(std::size_t{5} * channels);
 
   template <class Executor>
   void solve(const Executor& on) {
-    const auto flags = covey::scalars(status.data(), 3 * channels);
+    const auto flags = covey::scalars(status.data(), 5 * channels);
     covey::power_iteration(
         on, covey::row_major(quiet_covariances.data(), channels, sensors, sensors),
         covey::scalars(powers.data(), channels), covey::vectors(waves.data(), channels, sensors),
@@ -53,6 +57,19 @@ struct Frame {
                 covey::vectors(twin_powers.data(), channels, twin_count),
                 covey::column_major(twin_subspaces.data(), channels, sensors, twin_count),
                 flags.slice(2 * channels, channels), {.select = covey::largest(twin_count)});
+
+    // ESPRIT: one matrix takes the subspace at each sensor to the subspace at the next. Its
+    // eigenvalues are the turns of the sources' waves from sensor to sensor.
+    const auto subspace_from = [&](int sensor) {
+      return covey::strided(twin_subspaces.data() + sensor, channels, sensors - 1, twin_count,
+                            std::int64_t{sensors} * twin_count, 1, sensors);
+    };
+    const auto rotation = covey::row_major(rotations.data(), channels, twin_count, twin_count);
+    covey::lstsq(on, subspace_from(0), subspace_from(1), rotation,
+                 covey::vectors(misfits.data(), channels, twin_count),
+                 flags.slice(3 * channels, channels));
+    covey::eigvals(on, rotation, covey::vectors(twin_turns.data(), channels, twin_count),
+                   flags.slice(4 * channels, channels));
   }
 };
 
@@ -78,6 +95,7 @@ double solve_on_gpu(HostFrame& host) {
   const double time = time_per_frame(
       1000, [&] { frame.solve(covey::Cuda{}); }, [&] { frame.status.download(host.status); });
   frame.twin_subspaces.download(host.twin_subspaces);
+  frame.twin_turns.download(host.twin_turns);
   frame.waves.download(host.waves);
   frame.triangles.download(host.triangles);
   return time;
@@ -108,6 +126,7 @@ bool run() {
   const double degrees = bearing(frame.waves);
   const double depth = null_depth(frame.triangles, degrees, source, interferer);
   const std::vector<double> pair = music(frame.twin_subspaces, twin_count);
+  const std::vector<double> by_esprit = esprit(frame.twin_turns, twin_count);
   std::printf("%d channels of %d sensors and %d snapshots, in complex64\n", channels, sensors,
               snapshots);
   std::printf("Ran on          %s\n",
@@ -117,6 +136,8 @@ bool run() {
   std::printf("Interferer      at %.1f dB or less in every channel, through QR\n", depth);
   std::printf("Close sources   %.2f and %.2f degrees by MUSIC, for a true %g and %g\n", pair[0],
               pair[1], twins[0].degrees, twins[1].degrees);
+  std::printf("                %.2f and %.2f degrees by ESPRIT, with no search\n", by_esprit[0],
+              by_esprit[1]);
   std::printf(
       "Against Eigen   the eigenvectors differ by %.1e, R by %.1e, and the subspaces by %.1e\n",
       relative_difference(frame.waves, eigen.waves),
@@ -129,6 +150,7 @@ bool run() {
     return std::abs(found - truth.degrees) < 0.1;
   };
   return all_ok && finds(degrees, source) && finds(pair[0], twins[0]) && finds(pair[1], twins[1]) &&
+         finds(by_esprit[0], twins[0]) && finds(by_esprit[1], twins[1]) &&
          depth < -interferer.decibels;
 }
 

@@ -7,7 +7,10 @@ cc_library(
     name = "headers",
     hdrs = glob(
         ["*.h"],
-        exclude = ["measures.h"],
+        exclude = [
+            "measures.h",
+            "systems.h",
+        ],
     ),
     visibility = ["//visibility:private"],
     deps = [
@@ -37,6 +40,7 @@ cc_library(
             "comparisons.cc",
             "measures.h",
             "residuals.cc",
+            "systems.h",
         ],
         deps = [
             ":headers",

@@ -1,26 +1,25 @@
 // How far an answer is from Eigen's, in units of what rounding may cause. Each unit is the
 // first-order perturbation bound of its problem, so sound answers agree at any condition.
 #include <Eigen/Core>
+#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <utility>
 #include <vector>
 
 #include "covey/compare.h"
 #include "host_ref/eigen_views.h"
-#include "host_ref/householder.h"
 #include "host_ref/measures.h"
+#include "host_ref/systems.h"
 #include "host_ref/wider.h"
 
 namespace covey::detail {
 namespace {
 
 using namespace host_ref;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// `may_differ(k)` says whether matrix k is one for which either of its two statuses will do.
 template <class Residual, class Disagreement>
@@ -39,166 +38,12 @@ Comparison compare(
   return result;
 }
 
-/// Each column's norm, but at least the smallest normal number.
-template <class T>
-Vector<WiderReal<T>> column_sizes(const Matrix<Wider<T>>& a) {
-  return a.colwise().norm().transpose().array() + std::numeric_limits<Real<T>>::min();
-}
-
-/// Entry j is the condition of a matrix's first j columns, each of unit size, from their R.
-template <class W>
-std::vector<double> leading_conditions(const Matrix<W>& r) {
-  std::vector<double> conditions(r.cols() + 1, 1);
-  for (Eigen::Index j = 0; j < r.cols(); ++j) {
-    conditions[j + 1] = conditions[j];
-    if (j >= r.rows()) continue;
-    Vector<W> of_inverse = Vector<W>::Unit(j + 1, j);
-    r.topLeftCorner(j + 1, j + 1).template triangularView<Eigen::Upper>().solveInPlace(of_inverse);
-    const auto growth = static_cast<double>(of_inverse.norm());
-    conditions[j + 1] = std::isnan(growth) ? infinity : std::hypot(conditions[j], growth);
-  }
-  return conditions;
-}
-
 /// `found`, less `expected` turned to its phase.
 template <class W>
 Vector<W> difference_but_for_phase(const Vector<W>& found, const Vector<W>& expected) {
   const W overlap = expected.dot(found);
   return found - expected * (overlap == W{0} ? W{1} : overlap / std::abs(overlap));
 }
-
-/// One least-squares problem, with A's columns of unit size, or its rows if it is wide.
-/// Householder's errors do not depend on those sizes.
-template <class T>
-class BalancedSystem {
-  using W = Wider<T>;
-  using R = WiderReal<T>;
-
- public:
-  BalancedSystem(View<const T> a, View<const T> b, std::int64_t k)
-      : wide_(a.rows < a.columns),
-        a_(read_wider(a, k)),
-        b_(read_wider(b, k)),
-        sizes_(column_sizes<T>(wide_ ? Matrix<W>(a_.transpose()) : a_)),
-        unit_(static_cast<R>(std::max(a.rows, a.columns)) * epsilon<T>) {
-    if (wide_) {
-      a_ = sizes_.cwiseInverse().asDiagonal() * a_;
-      b_ = sizes_.cwiseInverse().asDiagonal() * b_;
-    } else {
-      a_ *= sizes_.cwiseInverse().asDiagonal();
-    }
-  }
-
-  double residual(const Matrix<W>& x, const Matrix<R>& norms) const {
-    const auto of_column = [&](std::int64_t j) {
-      const Vector<W> r = b_.col(j) - a_ * balanced(x.col(j));
-      const R bound = unit_ * size(x, j);
-      if (wide_)
-        return worse(ratio(r.norm(), bound), ratio(std::abs(norms(j)), bound * sizes_.maxCoeff()));
-      return worse(ratio((a_.adjoint() * r).norm(), bound * a_.norm()),
-                   ratio(std::abs(r.norm() - norms(j)), bound));
-    };
-    return worst_of(b_.cols(), of_column).ratio;
-  }
-
-  /// The Frobenius norm of the inverse, from the triangle of A, or of its transpose if it is wide.
-  R condition_from(const Matrix<W>& r) const {
-    return leading_conditions<W>(r * sizes_.cwiseInverse().asDiagonal()).back();
-  }
-
-  double disagreement(const Matrix<W>& x, const Matrix<W>& expected, const Matrix<W>& r) const {
-    const R condition = condition_from(r);
-    if (std::isinf(condition)) return 0;
-    const auto of_column = [&](std::int64_t j) {
-      const R left_over = (b_.col(j) - a_ * balanced(expected.col(j))).norm();
-      return ratio(balanced(x.col(j) - expected.col(j)).norm(),
-                   unit_ * condition * (size(expected, j) + condition * left_over));
-    };
-    return worst_of(b_.cols(), of_column).ratio;
-  }
-
- private:
-  Vector<W> balanced(const Vector<W>& x) const { return wide_ ? x : sizes_.asDiagonal() * x; }
-
-  /// |A| |x| + |b|, where no entry counts as less than the smallest normal number.
-  R size(const Matrix<W>& x, std::int64_t j) const {
-    const R least = std::numeric_limits<Real<T>>::min();
-    const R of_x =
-        balanced(x.col(j)).norm() + balanced(Vector<W>::Constant(x.rows(), least)).norm();
-    return a_.norm() * of_x + b_.col(j).norm() + least;
-  }
-
-  bool wide_;
-  Matrix<W> a_;
-  Matrix<W> b_;
-  Vector<R> sizes_;
-  R unit_;
-};
-
-/// One square system, in the units that leave the better condition: with its rows scaled first, or
-/// its columns. A Hermitian one gets a unit diagonal.
-template <class T>
-class ScaledSquare {
-  using W = Wider<T>;
-  using R = WiderReal<T>;
-
- public:
-  ScaledSquare(const Matrix<W>& a, Matrix<W> b, bool is_hermitian) : a_(a), b_(std::move(b)) {
-    const auto take_if_better = [&](const Vector<R>& rows, const Vector<R>& columns) {
-      const Matrix<W> scaled = rows.asDiagonal() * a * columns.asDiagonal();
-      const Matrix<W> r = householder_qr(scaled).factors;
-      const R condition = leading_conditions(r).back();
-      if (columns_.size() > 0 && !(condition < condition_)) return;
-      condition_ = condition;
-      columns_ = columns;
-    };
-    if (is_hermitian) {
-      const Vector<R> both = a.diagonal().real().cwiseAbs().cwiseSqrt().unaryExpr(inverse_or_one);
-      take_if_better(both, both);
-      return;
-    }
-    for (const Vector<R>& first : {Vector<R>(Vector<R>::Ones(a.cols())), units_of_columns(a)}) {
-      const Vector<R> rows = units_of_columns((a * first.asDiagonal()).transpose());
-      take_if_better(rows, units_of_columns(rows.asDiagonal() * a));
-    }
-  }
-
-  /// The Frobenius norm of the scaled matrix's inverse.
-  R condition() const { return condition_; }
-
-  /// This one is in the caller's units, as in LAPACK's tests.
-  double residual(const Matrix<W>& x) const {
-    const auto of_column = [&](std::int64_t j) {
-      return ratio((b_.col(j) - a_ * x.col(j)).norm(),
-                   unit() * a_.norm() * (x.col(j).norm() + least));
-    };
-    return worst_of(b_.cols(), of_column).ratio;
-  }
-
-  double disagreement(const Matrix<W>& x, const Matrix<W>& expected) const {
-    const Vector<R> sizes = columns_.cwiseInverse();
-    const auto of_column = [&](std::int64_t j) {
-      const R size = (sizes.asDiagonal() * expected.col(j)).norm() + sizes.norm() * least;
-      return ratio((sizes.asDiagonal() * (x.col(j) - expected.col(j))).norm(),
-                   unit() * condition_ * size);
-    };
-    return worst_of(b_.cols(), of_column).ratio;
-  }
-
- private:
-  static constexpr R least = std::numeric_limits<Real<T>>::min();
-  static constexpr auto inverse_or_one = [](R size) { return size > 0 ? 1 / size : 1; };
-
-  static Vector<R> units_of_columns(const Matrix<W>& a) {
-    return a.colwise().norm().transpose().unaryExpr(inverse_or_one);
-  }
-  R unit() const { return static_cast<R>(a_.rows()) * epsilon<T>; }
-
-  Matrix<W> a_;
-  Matrix<W> b_;
-  Vector<R> columns_;
-  R condition_ = 1;
-};
 
 }  // namespace
 
@@ -341,6 +186,53 @@ Comparison Comparisons<T>::eigh(HostBatch<T>& a, Triangle triangle, const EighAn
                    ratio(apart * gap, unit));
     };
     return worst_of(n, of_pair).ratio;
+  };
+  return compare(found.status.view(), eigens.status.view(), residual, disagreement);
+}
+
+/// By the theorem of Bauer and Fike, each value lies near one of Eigen's, which is as firm as its
+/// row of V^-1 is short. The traces of A and its square show a value that stands in for another.
+/// The vectors follow from the residual.
+template <Scalar T>
+Comparison Comparisons<T>::eig(HostBatch<T>& a, const EigAnswer<T>& found) {
+  using R = WiderReal<T>;
+  using C = std::complex<R>;
+  using Result = std::complex<Real<T>>;
+  const EigAnswer<T> eigens(Reference{}, a);
+  const std::int64_t n = a.view().rows;
+  const R rounding = static_cast<R>(n) * epsilon<T>;
+  const auto matrix_of = [&](std::int64_t k) -> Matrix<C> {
+    return read<T>(a.view(), k).template cast<C>();
+  };
+  const auto unit_of = [&](std::int64_t k) {
+    return rounding * (matrix_of(k).norm() + std::numeric_limits<Real<T>>::min());
+  };
+  const auto residual = [&](std::int64_t k) {
+    const Vector<C> values = read_wider<Result>(found.values.view(), k);
+    const Matrix<C> vectors = read_wider<Result>(found.vectors.view(), k);
+    const Matrix<C> errors = matrix_of(k) * vectors - vectors * values.asDiagonal();
+    const R unit = unit_of(k);
+    const auto of_pair = [&](std::int64_t j) {
+      return worse(ratio(errors.col(j).norm(), unit),
+                   ratio(std::abs(vectors.col(j).norm() - 1), rounding));
+    };
+    const Matrix<C> given = matrix_of(k);
+    const C of_square = given.cwiseProduct(given.transpose()).sum() - values.array().square().sum();
+    const double of_traces = worse(ratio(std::abs(given.trace() - values.sum()), unit),
+                                   ratio(std::abs(of_square), unit * unit / rounding));
+    return worse(worst_of(n, of_pair).ratio, of_traces);
+  };
+  const auto disagreement = [&](std::int64_t k) {
+    const Vector<C> values = read_wider<Result>(eigens.values.view(), k);
+    const Matrix<C> vectors = read_wider<Result>(eigens.vectors.view(), k);
+    const Vector<R> conditions = vectors.inverse().rowwise().norm();
+    if (!conditions.allFinite()) return 0.0;
+    const R unit = unit_of(k);
+    const auto of_value = [&](std::int64_t j) {
+      const Vector<R> apart = (values.array() - C(found.values.view()(k, j))).abs();
+      return ratio(apart.cwiseQuotient(conditions).template minCoeff<Eigen::PropagateNaN>(), unit);
+    };
+    return worst_of(n, of_value).ratio;
   };
   return compare(found.status.view(), eigens.status.view(), residual, disagreement);
 }

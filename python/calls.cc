@@ -182,6 +182,7 @@ void bind_calls(nb::module_& module) {
   nb::enum_<Type>(module, "Type")
       .value("scalar", Type::scalar)
       .value("real", Type::real)
+      .value("complex", Type::complex)
       .value("integer", Type::integer)
       .value("flag", Type::flag);
 

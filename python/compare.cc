@@ -30,6 +30,7 @@ auto compare(const Executor& executor, const std::vector<Array>& arrays, std::st
       if (operation == "qr") return compare_qr(on, given);
       if (operation == "power") return compare_power_iteration(on, given);
       if (operation == "svd") return compare_svd(on, given);
+      if (operation == "eig") return compare_eig(on, given);
       if (operation == "eigh") return compare_eigh(on, given, triangle);
       return compare_solve(on, given, detail::typed_view<const T>(argument_of("b", arrays.at(1))),
                            is_definite ? Assume::positive_definite : Assume::general, triangle);

@@ -14,7 +14,10 @@ cc_library(
     name = "suites",
     srcs = glob(["*_test.cc"]),
     copts = COPTS,
-    deps = ["//tests/support"],
+    deps = [
+        "//kernels:eig_gpu",
+        "//tests/support",
+    ],
     alwayslink = True,
 )
 

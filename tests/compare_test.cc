@@ -47,6 +47,19 @@ void scale_column(View<T> view, std::int64_t matrix, std::int64_t j, T factor) {
 
 TEST_SUITE_BEGIN("interface");
 
+TEST_CASE("compare: eig notices one conjugate pair in place of another") {
+  const auto x = noise<double>(1, 4, 4);
+  const auto skew =
+      Batch<double>(x).assign([&](auto b, auto i, auto j) { return x(b, i, j) - x(b, j, i); });
+  const Faulty repeats{[](auto& p) {
+    for (const int j : {0, 1}) {
+      p.eigenvalues(0, j + 2) = p.eigenvalues(0, j);
+      for (int i = 0; i < 4; ++i) p.eigenvectors(0, i, j + 2) = p.eigenvectors(0, i, j);
+    }
+  }};
+  CHECK(compare_eig(repeats, skew.view()).residual.ratio > 30);
+}
+
 TEST_EVERY_SCALAR("compare: a small error is found in its matrix, by both measures") {
   const auto a = well_conditioned<T>(4, 6, 6);
   const auto square = with_clear_gap<T>(4, 6);
@@ -57,6 +70,7 @@ TEST_EVERY_SCALAR("compare: a small error is found in its matrix, by both measur
                          noise<T>(4, 6, 1).view()),
            compare_solve(Faulty{[&](auto& p) { p.x(2, 1) += error; }}, a.view(),
                          noise<T>(4, 6, 1).view()),
+           compare_eig(Faulty{[&](auto& p) { p.eigenvalues(2, 0) += error; }}, square.view()),
            compare_svd(Faulty{[&](auto& p) { p.values(2, 1) += 8 * std::real(error); }}, a.view()),
            compare_svd(Faulty{[&](auto& p) { p.short_result(2, 1, 0) += Real<T>{8} * error; }},
                        square.view()),
@@ -130,6 +144,7 @@ TEST_CASE("compare: a wrong call throws, and an empty one passes") {
   for (const auto& empty : {noise<float>(0, 3, 3), noise<float>(2, 0, 0)}) {
     CHECK(passes(compare_qr(Cpu{}, empty.view())));
     CHECK(passes(compare_eigh(Cpu{}, empty.view())));
+    CHECK(passes(compare_eig(Cpu{}, empty.view())));
     CHECK(passes(compare_svd(Cpu{}, empty.view())));
     CHECK(passes(compare_lstsq(Cpu{}, empty.view(), empty.view())));
     CHECK(passes(compare_solve(Cpu{}, empty.view(), empty.view())));
@@ -186,6 +201,17 @@ TEST_EVERY_SCALAR(
         asked.is_definite ? Assume::positive_definite : Assume::general, asked.triangle);
     CHECK(passes(found));
     CHECK(found.flagged == 2);
+  }
+}
+
+TEST_EVERY_SCALAR("compare: eig agrees with Eigen, also where a matrix is defective") {
+  for (const int n : {3, 7}) {
+    auto a = noise<T>(target().effort(200, 4), n, n);
+    a(1, 2, 2) = Limits<T>::quiet_NaN();
+    a.assign([&](auto b, auto i, auto j) { return b == 2 ? T(i == j + 1 ? 1 : 0) : a(b, i, j); });
+    const Comparison found = compare_eig(target(), a.view());
+    CHECK(passes(found));
+    CHECK(found.flagged == 1);
   }
 }
 

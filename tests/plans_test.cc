@@ -1,4 +1,5 @@
 // What the plans ask of a card that is not at hand.
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 
@@ -42,6 +43,9 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
   constexpr std::int64_t count = 1000;
   const auto matrices = [](int m, int n) { return row_major<T>(nullptr, count, m, n); };
   const auto reals = [](int n) { return vectors<Real<T>>(nullptr, count, n); };
+  const auto complexes = [](int m, int n) {
+    return row_major<std::complex<Real<T>>>(nullptr, count, m, n);
+  };
   const auto status = scalars<Status>(nullptr, count);
   for (const Kernel allowed : {Kernel::automatic, Kernel::block}) {
     const auto bytes = [&](int m, int n, int k) {
@@ -62,6 +66,8 @@ TEST_EVERY_SCALAR("plans: small problems need no workspace on the smallest card"
         svdvals(on, matrices(m, n), reals(std::min(m, n)), status);
         pinv(on, matrices(32, 16), matrices(16, 32), status);
         polar(on, matrices(32, 16), matrices(32, 16), matrices(16, 16), status);
+        eig(on, matrices(n, n), complexes(n, 1), complexes(n, n), status);
+        eigvals(on, matrices(n, n), complexes(n, 1), status);
         power_iteration(on, matrices(n, n), matrices(1, 1), matrices(n, 1), status);
         eigh(on, matrices(16, 16), reals(16), matrices(16, 16), status, {.b = matrices(16, 16)});
       });

@@ -17,7 +17,7 @@ def entry(result: Result | None) -> str:
     target += {"near copy": "†", "short": " short"}.get(result.verdict, "")
     lapack = f", {result.lapack_ns / result.covey_ns:.3g}" if result.lapack_ns else ""
     speedup = float(f"{result.speedup:.3g}")
-    return f"{result.covey_ns:,.10g} ns, **{speedup:,g}**{target}{lapack}"
+    return f"{result.covey_ns:,.10g} ns, **{speedup:,.10g}**{target}{lapack}"
 
 
 def main() -> None:

@@ -27,6 +27,7 @@ cc_binary(
     ] + per_scalar(
         name = "rivals",
         srcs = [
+            "eig_rivals.cc",
             "loops.h",
             "rivals.cc",
             "solve_rivals.cc",

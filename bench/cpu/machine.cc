@@ -37,6 +37,7 @@ std::span<const Row> standard_table() {
                                             {"lstsq", {6, 4, 2, 1}},
                                             {"power", {3, 2, 1, 1}},
                                             {"eigh", {8, 5, 3, 1}},
+                                            {"eig", {4, 3, 2, 1}},
                                             {"cholesky", {3, 2.5, 2, 1}},
                                             {"solve", {3, 2.5, 2, 1}},
                                             {"inv", {3, 2.5, 2, 1}},

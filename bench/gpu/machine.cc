@@ -118,6 +118,16 @@ constexpr auto table = std::to_array<Row>({
     {"svdvals", { 32,  32}, large, {   4,   4,   4,   4}},
     {"pinv",    { 65,   7}, large, {   4,   4,   4,   4}},
     {"polar",   {  3,   3}, large, {   4,   4,   4,   4}},
+    // Any square matrix's eigenproblem. Its rival is a loop.
+    {"eig",     {  3,   3}, large, { 100, 100, 100, 100}},
+    {"eig",     {  4,   4}, large, { 100, 100, 100, 100}},
+    {"eig",     {  8,   8}, large, { 100, 100, 100, 100}},
+    {"eig",     { 16,  16}, large, { 100, 100, 100, 100}},
+    {"eig",     { 32,  32}, large, { 100, 100, 100, 100}},
+    {"eig",     { 64,  64}, large, { 100, 100, 100, 100}},
+    {"eigvals", {  3,   3}, large, { 100, 100, 100, 100}},
+    {"eigvals", {  8,   8}, large, { 100, 100, 100, 100}},
+    {"eigvals", { 32,  32}, large, { 100, 100, 100, 100}},
 });
 // clang-format on
 

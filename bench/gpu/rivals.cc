@@ -10,6 +10,7 @@
 
 #include "bench/gpu/device.h"
 #include "fixtures/vendor.h"
+#include "fixtures/vendor_eig.h"
 #include "fixtures/vendor_eigh.h"
 #include "fixtures/vendor_solve.h"
 #include "fixtures/vendor_svd.h"
@@ -159,6 +160,14 @@ std::vector<Contender> SvdRivals<T>::of(const Cell& /*cell*/, detail::SvdForm fo
       {batch, is_small ? vendor::jacobi_svd(call) : vendor::approximate_svd(call, u.data, v.data)}};
 }
 
+/// cuSOLVER has no batched form, and a few matrices take it milliseconds.
+template <class T>
+std::vector<Contender> EigRivals<T>::of(const Cell& /*cell*/, View<T> a, View<Result> values,
+                                        View<Result> vectors) {
+  const std::int64_t batch = std::min<std::int64_t>(a.batch, 4);
+  return {{batch, vendor::geev_loop(a.slice(0, batch), values, vectors.batch > 0)}};
+}
+
 template struct Rivals<float>;
 template struct Rivals<double>;
 template struct Rivals<std::complex<float>>;
@@ -167,6 +176,10 @@ template struct SolveRivals<float>;
 template struct SolveRivals<double>;
 template struct SolveRivals<std::complex<float>>;
 template struct SolveRivals<std::complex<double>>;
+template struct EigRivals<float>;
+template struct EigRivals<double>;
+template struct EigRivals<std::complex<float>>;
+template struct EigRivals<std::complex<double>>;
 template struct SvdRivals<float>;
 template struct SvdRivals<double>;
 template struct SvdRivals<std::complex<float>>;

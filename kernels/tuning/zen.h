@@ -33,6 +33,10 @@ inline constexpr std::size_t solve_max_pack_bytes = std::size_t{3} << 19;
 /// Packed along, the SVD's rotations wait for one matrix's roots, where a pack shares them.
 inline constexpr int svd_column_overhead = 16;
 inline constexpr std::size_t svd_max_pack_bytes = std::size_t{9} << 20;
+/// Packed along, half of the QR iteration on a Hessenberg matrix runs in one lane. So a column
+/// costs one more chunk for so many rows, and a pack wins even from beyond the cache.
+inline constexpr int eig_rows_per_overhead = 4;
+inline constexpr std::size_t eig_max_pack_bytes = std::size_t{32} << 20;
 /// Power iteration reads the whole matrix at every step, and does little with each entry. So it
 /// pays to keep just one matrix in the cache as soon as a column fills so many chunks.
 inline constexpr int power_max_chunks = 4;

@@ -22,9 +22,9 @@ class CheckedCall;
 
 enum class Access : std::uint8_t { read, write, read_write };
 
-/// Of an operand's entries, or of an option. `scalar` is the call's type, and `real` the type of
-/// its real part. An operand's integers are int32.
-enum class Type : std::uint8_t { scalar, real, integer, flag };
+/// Of an operand's entries, or of an option. `scalar` is the call's type, `real` the type of
+/// its real part, and `complex` a pair of those. An operand's integers are int32.
+enum class Type : std::uint8_t { scalar, real, complex, integer, flag };
 
 struct Operand {
   std::string_view name;

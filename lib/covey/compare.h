@@ -38,6 +38,7 @@ struct Comparisons {
                           const SolveAnswer<T>& found);
   static Comparison power_iteration(HostBatch<T>& a, const PowerAnswer<T>& found);
   static Comparison eigh(HostBatch<T>& a, Triangle triangle, const EighAnswer<T>& found);
+  static Comparison eig(HostBatch<T>& a, const EigAnswer<T>& found);
   static Comparison svd(HostBatch<T>& a, const SvdAnswer<T>& found);
 };
 
@@ -85,6 +86,12 @@ Comparison compare_eigh(const Executor& executor, View<T> a, Triangle triangle =
   auto copy = detail::checked_copy("compare_eigh", "a", a, detail::max_columns);
   return detail::Comparisons<std::remove_const_t<T>>::eigh(copy, triangle,
                                                            {executor, copy, triangle});
+}
+
+template <class Executor, class T>
+Comparison compare_eig(const Executor& executor, View<T> a) {
+  auto copy = detail::checked_copy("compare_eig", "a", a, detail::max_columns);
+  return detail::Comparisons<std::remove_const_t<T>>::eig(copy, {executor, copy});
 }
 
 template <class Executor, class T>

@@ -5,6 +5,7 @@
 #include "covey/apply_q.h"
 #include "covey/compare.h"
 #include "covey/device_buffer.h"
+#include "covey/eig.h"
 #include "covey/eigh.h"
 #include "covey/error.h"
 #include "covey/executor.h"

@@ -9,6 +9,7 @@
 #include "covey/executor.h"
 #include "lib/call/description.h"
 #include "lib/operations/apply_q.h"
+#include "lib/operations/eig.h"
 #include "lib/operations/eigh.h"
 #include "lib/operations/lstsq.h"
 #include "lib/operations/power.h"
@@ -19,6 +20,7 @@
 
 #define COVEY_FOR_EACH_OPERATION(EMIT) \
   EMIT(ApplyQProblem);                 \
+  EMIT(EigProblem);                    \
   EMIT(EighProblem);                   \
   EMIT(LstsqProblem);                  \
   EMIT(PowerProblem);                  \

@@ -19,6 +19,7 @@ threads
 """
 
 from covey._core import version as __version__
+from covey._eig import EigResult, eig, eigvals
 from covey._eigh import EighResult, eigh, eigvalsh
 from covey._lstsq import LstsqResult, gram_solve, lstsq
 from covey._power import PowerResult, power_iteration
@@ -38,6 +39,7 @@ from covey._status import LinAlgError, Status
 from covey._svd import PolarResult, SVDResult, pinv, polar, svd, svdvals
 
 __all__ = [
+    "EigResult",
     "EighResult",
     "LinAlgError",
     "LstsqResult",
@@ -55,7 +57,9 @@ __all__ = [
     "cholesky",
     "cholesky_solve",
     "det",
+    "eig",
     "eigh",
+    "eigvals",
     "eigvalsh",
     "gram_solve",
     "inv",

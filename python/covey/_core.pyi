@@ -24,8 +24,9 @@ class ScalarType(enum.Enum):
 class Type(enum.Enum):
     scalar = 0
     real = 1
-    integer = 2
-    flag = 3
+    complex = 2
+    integer = 3
+    flag = 4
 
 class Function:
     operands: list[tuple[str, str, Type, bool, bool, bool]]

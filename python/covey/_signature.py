@@ -55,6 +55,7 @@ def _dtypes(dtype: np.dtype[Any]) -> tuple[_core.ScalarType, dict[_core.Type, np
     return _core.ScalarType[dtype.name], {
         _core.Type.scalar: dtype,
         _core.Type.real: np.finfo(dtype).dtype,
+        _core.Type.complex: np.promote_types(dtype, np.complex64),
         _core.Type.integer: np.dtype(np.int32),
     }
 

@@ -1,6 +1,7 @@
 // A pipeline's frame, made through the public GPU executor alone.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -15,13 +16,13 @@ namespace covey::testing {
 /// Every operation, on `count` matrices of order `n`.
 class Frame {
  public:
-  static constexpr int calls = 24;
+  static constexpr int calls = 26;
 
   Frame(int count, int n)
       : host_(sound_matrices(count, n)),
         a_(host_.storage()),
         identities_(identity<float>(count, n, n).storage()),
-        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (12 * n * n + 14 * n + 7))),
+        outputs_(std::vector<float>(static_cast<std::size_t>(count) * (14 * n * n + 18 * n + 7))),
         ranks_(count),
         status_(count),
         scratch_(workspace_bytes(Cuda{.kernel = target().kernel}, *this)) {}
@@ -40,12 +41,22 @@ class Frame {
                        columns);
     };
     const std::int64_t n = a.rows;
+    // These come first, where they are aligned.
+    const auto complex_output = [&](std::int64_t columns) {
+      return row_major(reinterpret_cast<std::complex<float>*>(output(2 * n, columns).data), a.batch,
+                       n, columns);
+    };
+    const auto eigenvalues = complex_output(1);
+    const auto eigenvectors = complex_output(n);
+    const auto values_alone = complex_output(1);
     const auto r = output(n, n);
     const auto v = output(n, 1);
     qr_r(on, a, r, status);
     qr_update(on, a, r, status);
     power_iteration(on, a, output(1, 1), v, status);
     eigh(on, a, output(n, 1), output(n, n), status);
+    eig(on, a, eigenvalues, eigenvectors, status);
+    eigvals(on, a, values_alone, status);
     lstsq(on, a, v, output(n, 1), output(1, 1), status, {.ridge = 1});
     lstsq(on, a, v, output(n, 1), output(1, 1), status);
     gram_solve(on, a, v, output(n, 1), status, {.ridge = 1});

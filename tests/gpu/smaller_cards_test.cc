@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "covey/covey.h"
+#include "tests/support/eig_calls.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/solver_calls.h"
@@ -66,6 +67,19 @@ TEST_EVERY_SCALAR("smaller cards: the SVD works with 48, 64 and 99 KiB of shared
     const auto a = well_conditioned<T>(2, shape.rows, shape.columns);
     check_every_cap("pinv",
                     [&](const Target& on) { return decomposed(on, {ViaSvd::pinv}, a).left; });
+  }
+}
+
+TEST_EVERY_SCALAR("smaller cards: eig works with 48, 64 and 99 KiB of shared memory") {
+  if (skips_if(target().kernel != Kernel::automatic)) return;
+  for (const int n : {8, 16, 32, 48, 64, 100}) {
+    CAPTURE(n);
+    const auto a = with_clear_gap<T>(2, n);
+    check_every_cap("eig", [&](const Target& on) {
+      const Eigensystem<T> found = eigensystem(on, a);
+      check_eigensystem(a, found);
+      return Batch<ComplexOf<T>>(a.count(), n, 1).assign(found.vectors);
+    });
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "covey/covey.h"
+#include "tests/support/eig_calls.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/graded.h"
 #include "tests/support/hard_spectra.h"
@@ -284,6 +285,21 @@ TEST_EVERY_SCALAR("tour: Cholesky and triangles inside a kernel") {
                       answer(reference, asked, extreme, b).status));
     }
   });
+}
+
+TEST_EVERY_SCALAR("tour: eig") {
+  for (const int n : {2, 3, 4, 5, 6, 8, 11, 17, 25, 35}) {
+    if (target().kernel == Kernel::block && n != 3 && n != 35) continue;
+    CAPTURE(n);
+    // The last matrix is permuted, scaled and sorted.
+    auto a = noise<T>(n <= 8 ? 9 : 2, n, n);
+    a.assign([&](auto b, auto i, auto j) {
+      if (b < a.count() - 1) return a(b, i, j);
+      return i == 0 && j > 0 ? T(0) : a(b, i, j) * T(i == n - 1 ? 256 : 1);
+    });
+    for (const Wanted wanted : {Wanted::vectors, Wanted::values})
+      check_eigensystem(a, eigensystem(target(), a, wanted));
+  }
 }
 
 TEST_EVERY_SCALAR("tour: svd") {

@@ -1,10 +1,12 @@
 #include <cuda_runtime_api.h>
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 
 #include "covey/covey.h"
 #include "fixtures/vendor.h"
+#include "tests/support/eig_calls.h"
 #include "tests/support/eigh_calls.h"
 #include "tests/support/power_calls.h"
 #include "tests/support/qr_calls.h"
@@ -72,6 +74,10 @@ TEST_CASE("a batch may have more than 2^31 elements") {
   CHECK(identical(last_of(column), formed_q(target(), packed, 1).x));
 
   refill();
+  eigvals(target(), a, vectors(reinterpret_cast<std::complex<float>*>(columns.data()), count, n),
+          status);
+  const auto values = eigensystem(target(), host, Wanted::values).values;
+  CHECK(last_of(vectors(columns.data(), count, 2 * n))(0) == values(0).real());
   eigh(target(), a, column, a, status);
   CHECK(identical(last_of(a), spectrum(target(), host).vectors));
 }

@@ -20,6 +20,8 @@ void call_everything(const Executor& executor) {
   Array<T> matrices(entries);
   Array<T> more(entries);
   Array<covey::Real<T>> reals(2);
+  Array<std::complex<covey::Real<T>>> eigenvalues(2);
+  Array<std::complex<covey::Real<T>>> eigenvectors(4);
   Array<int> ranks(1);
   Array<covey::Status> statuses(1);
   const auto a = covey::row_major(input, 1, 2, 2);
@@ -50,6 +52,9 @@ void call_everything(const Executor& executor) {
     covey::polar(on, a, x, y, status);
     covey::lstsq(on, a, a, x, norms, covey::scalars(ranks, 1), status);
     covey::power_iteration(on, a, covey::scalars(matrices, 1), vector, status);
+    covey::eigvals(on, a, covey::vectors(eigenvalues, 1, 2), status);
+    covey::eig(on, a, covey::vectors(eigenvalues, 1, 2), covey::row_major(eigenvectors, 1, 2, 2),
+               status);
     covey::eigvalsh(on, a, norms, status);
     covey::eigh(on, a, norms, x, status);
   };
@@ -60,7 +65,8 @@ void call_everything(const Executor& executor) {
   for (const auto& [residual, disagreement, flagged] :
        {covey::compare_qr(executor, host), covey::compare_lstsq(executor, host, host),
         covey::compare_solve(executor, host, host), covey::compare_power_iteration(executor, host),
-        covey::compare_eigh(executor, host), covey::compare_svd(executor, host)}) {
+        covey::compare_eigh(executor, host), covey::compare_eig(executor, host),
+        covey::compare_svd(executor, host)}) {
     const bool is_sound = residual.ratio < 30 && disagreement.ratio < 30 && flagged == 0;
     if (!is_sound) throw std::logic_error("an answer is wrong");
   }

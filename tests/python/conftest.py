@@ -80,6 +80,8 @@ def calls(noise):
             (covey.qr, [tall[0, 0]], {"pivoting": True}),
             (covey.eigh, [square], {"largest": 2}),
             (covey.eigvalsh, [square[0, 0]], {"UPLO": "U"}),
+            (covey.eig, [definite], {}),
+            (covey.eigvals, [definite[0, 0]], {}),
             (covey.power_iteration, [square], {"tol": 0, "max_iterations": 9}),
             (covey.power_iteration, [square[0, 0]], {"tol": 0, "max_iterations": 9}),
             (covey.lstsq, [tall, b], {"ridge": 0.5}),

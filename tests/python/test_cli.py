@@ -31,6 +31,11 @@ def test_each_command_writes_its_results(hermitian, noise):
     run("eigh a.npy --largest 2 -o eigh")
     values, vectors = covey.eigh(a, largest=2)
     assert_written("eigh", values=values, vectors=vectors)
+    run("eig a.npy -o eig")
+    values, vectors = covey.eig(a)
+    assert_written("eig", values=values, vectors=vectors)
+    run("eig a.npy --mode values -o eigvals")
+    assert_written("eigvals", values=covey.eigvals(a))
     run("power a.npy --shift 1 -o power")
     values, vectors = covey.power_iteration(a, shift=1)
     assert_written("power", values=values, vectors=vectors)
@@ -251,7 +256,7 @@ def test_a_large_file_streams_through_little_memory_with_a_bar_on_a_terminal(for
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
-@pytest.mark.parametrize("operation", ["qr", "eigh", "power", "svd"])
+@pytest.mark.parametrize("operation", ["qr", "eigh", "eig", "power", "svd"])
 def test_check_reports_the_ratios_and_the_worst_matrix(hermitian, operation, backend):
     if backend == "cuda" and _core.gpu_name() is None:
         pytest.skip("needs a GPU")

@@ -12,6 +12,7 @@ cc_library(
         "oracles.cc",
     ],
     hdrs = [
+        "eig_calls.h",
         "eigh_calls.h",
         "fixtures.h",
         "graded.h",

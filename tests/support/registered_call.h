@@ -30,7 +30,9 @@ class RegisteredCall {
       if (operand.is_optional) continue;
       const int rows = operand.axes.empty() ? 1 : n;
       const int columns = operand.axes.size() == 2 ? n : 1;
-      std::vector<float> entries(static_cast<std::size_t>(batch) * rows * columns);
+      const bool is_complex = operand.type == detail::Type::complex;
+      std::vector<float> entries(static_cast<std::size_t>(batch) * rows * columns *
+                                 (is_complex ? 2 : 1));
       const View<float> view = row_major(entries.data(), batch, rows, columns);
       for (std::size_t k = 0; k < entries.size(); ++k) {
         const auto [matrix, i, j] = std::array{k / columns / rows, k / columns % rows, k % columns};
@@ -39,6 +41,7 @@ class RegisteredCall {
       }
       detail::Argument& argument = arguments_.emplace_back(operand.name, view);
       argument.data = arrays_.emplace_back(entries).data();
+      if (is_complex) argument.element_bytes *= 2;
       argument.is_output = operand.access != detail::Access::read;
     }
   }

@@ -98,7 +98,8 @@ void run_on_cpu(const Target& on, const Problem& problem) {
 
 template <class Problem>
 void run_as_guest(const Target& on, const Problem& problem) {
-  if constexpr (!requires { problem.a; }) {
+  using T = typename detail::ScalarOf<Problem>::type;
+  if constexpr (!requires { problem.a; } || std::is_same_v<Problem, detail::EigProblem<T>>) {
     throw std::logic_error("<covey/device.cuh> has no such call");
   } else if (on.machine == Machine::host_threads) {
     run_as_guest_on_host(on.guest_threads, problem);

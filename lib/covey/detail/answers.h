@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <complex>
 
 #include "covey/detail/host_batch.h"
+#include "covey/eig.h"
 #include "covey/eigh.h"
 #include "covey/lstsq.h"
 #include "covey/power.h"
@@ -95,6 +97,23 @@ struct EighAnswer {
 
   HostBatch<Real<T>> values;
   HostBatch<T> vectors;
+  HostBatch<Status> status;
+};
+
+template <class T>
+struct EigAnswer {
+  template <class Executor>
+  EigAnswer(const Executor& executor, HostBatch<T>& a)
+      : values(a.view().batch, a.view().rows, 1),
+        vectors(a.view().batch, a.view().rows, a.view().rows),
+        status(a.view().batch, 1, 1) {
+    call_from_host(
+        executor, [](const auto& on, auto... views) { covey::eig(on, views...); }, a, values,
+        vectors, status);
+  }
+
+  HostBatch<std::complex<Real<T>>> values;
+  HostBatch<std::complex<Real<T>>> vectors;
   HostBatch<Status> status;
 };
 

@@ -24,7 +24,11 @@ class Limits:
 
 
 _FUNCTIONS = {"power": "power_iteration"}
-_FUNCTIONS_OF_MODES = {"r": "qr_r", "values": "svdvals"}
+_FUNCTIONS_OF_MODES = {
+    ("qr", "r"): "qr_r",
+    ("svd", "values"): "svdvals",
+    ("eig", "values"): "eigvals",
+}
 _FILE_NAMES = {
     "eigenvalues": "values",
     "eigenvectors": "vectors",
@@ -85,7 +89,7 @@ def _function_for(options: Namespace) -> str:
     if options.operation == "lstsq" and options.rcond is not None:
         return "lstsq_any_rank"
     plain: str = _FUNCTIONS.get(options.operation, options.operation)
-    return _FUNCTIONS_OF_MODES.get(given.get("mode", ""), plain)
+    return _FUNCTIONS_OF_MODES.get((options.operation, given.get("mode", "")), plain)
 
 
 def _call_for(options: Namespace) -> Call:

@@ -43,6 +43,9 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     selection.add_argument("--largest", type=int, metavar="K", help="only the K greatest")
     selection.add_argument("--smallest", type=int, metavar="K", help="only the K least")
 
+    eig = solver("eig", "write any square matrices' values, vectors and status", several)
+    eig.add_argument("--mode", choices=("full", "values"), default="full")
+
     power = solver("power", "write the dominant pairs' values, vectors and status", several)
     power.add_argument("--tol", type=float, help="of the residual, relative to the matrix's norm")
     power.add_argument("--max-iterations", type=int, default=1000, metavar="N")
@@ -78,7 +81,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     summary = "run a file's matrices against Eigen, and report the worst"
     check = add_verb("check", help=summary, description=summary)
     check.set_defaults(command=commands.check)
-    check.add_argument("operation", choices=("qr", "eigh", "power", "solve", "svd"))
+    check.add_argument("operation", choices=("qr", "eigh", "eig", "power", "solve", "svd"))
     check.add_argument(
         "files", nargs="+", type=Path, metavar="FILE", help="one; for solve, " + pair
     )
