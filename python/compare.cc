@@ -16,24 +16,31 @@
 namespace covey::python {
 namespace {
 
+template <class T, class On>
+Comparison compare_by_name(const On& on, const std::vector<Array>& arrays,
+                           std::string_view operation, Triangle triangle, Assume assume) {
+  const View<const T> a = detail::typed_view<const T>(argument_of("a", arrays.at(0)));
+  if (operation == "qr") return compare_qr(on, a);
+  if (operation == "power") return compare_power_iteration(on, a);
+  if (operation == "svd") return compare_svd(on, a);
+  if (operation == "eig") return compare_eig(on, a);
+  if (operation == "eigh") return compare_eigh(on, a, triangle);
+  return compare_solve(on, a, detail::typed_view<const T>(argument_of("b", arrays.at(1))), assume,
+                       triangle);
+}
+
 /// Returns the worst residual and the worst disagreement, each with its matrix. The arrays are A
 /// and any b, on the host.
 auto compare(const Executor& executor, const std::vector<Array>& arrays, std::string_view operation,
              bool upper, bool is_definite) {
   const Array& a = arrays.at(0);
   const Triangle triangle = upper ? Triangle::upper : Triangle::lower;
+  const Assume assume = is_definite ? Assume::positive_definite : Assume::general;
   Comparison found;
   const auto compare_if_of = [&]<class T>(T) {
     if (a.dtype() != nb::dtype<T>()) return;
-    const View<const T> given = detail::typed_view<const T>(argument_of("a", a));
     const auto compare_on = [&](const auto& on) {
-      if (operation == "qr") return compare_qr(on, given);
-      if (operation == "power") return compare_power_iteration(on, given);
-      if (operation == "svd") return compare_svd(on, given);
-      if (operation == "eig") return compare_eig(on, given);
-      if (operation == "eigh") return compare_eigh(on, given, triangle);
-      return compare_solve(on, given, detail::typed_view<const T>(argument_of("b", arrays.at(1))),
-                           is_definite ? Assume::positive_definite : Assume::general, triangle);
+      return compare_by_name<T>(on, arrays, operation, triangle, assume);
     };
     const Interruptible unlocked;
     if (executor.route == Route::eigen) {
