@@ -8,6 +8,7 @@
 
 #include "kernels/eig/gpu/thread_kernel.h"
 #include "tests/support/eig_calls.h"
+#include "tests/support/square_calls.h"
 
 namespace covey::testing {
 namespace {
@@ -56,14 +57,6 @@ Batch<T> hard_matrices(int n) {
         // Nilpotent, and not triangular in any order.
         one_if(j == i + 1) + one_if(i == n - 1 && j == 1) - one_if(i == n - 2 && j == 0)};
     return entries.at(kind);
-  });
-}
-
-template <class T>
-Batch<T> times_two_to(Batch<T> a, int exponent) {
-  return a.assign([&](auto... at) {
-    return narrow<T>({std::ldexp(double{std::real(a(at...))}, exponent),
-                      std::ldexp(double{std::imag(a(at...))}, exponent)});
   });
 }
 
