@@ -32,7 +32,9 @@ template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .c
     {.rows =  40, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
     {.rows =  64, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  4, .registers = 168},
-    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 168}}};
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 168},
+    {.rows = 128, .columns =  64, .row_lanes =  8, .column_lanes =  8, .registers = 168},
+    {.rows = 192, .columns =  64, .row_lanes = 16, .column_lanes =  8, .registers = 168}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<float>>{.generation = 9, .classes = {
     {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 168},
@@ -51,7 +53,8 @@ template <> inline constexpr TuningTable oblong_lstsq<Complex<float>>{.generatio
     {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 255},
     {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  4, .registers = 168},
-    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255}}};
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<double>{.generation = 9, .classes = {
     {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  2, .registers = 168},
@@ -70,7 +73,8 @@ template <> inline constexpr TuningTable oblong_lstsq<double>{.generation = 9, .
     {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  4, .registers = 255},
     {.rows =  40, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  4, .registers = 168},
-    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255}}};
+    {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255}}};
 
 template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generation = 9, .classes = {
     {.rows =  12, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers = 168},

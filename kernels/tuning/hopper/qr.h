@@ -84,6 +84,7 @@ template <> inline constexpr TuningTable qr<Complex<double>>{.generation = 9, .c
     {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255},
     {.rows = 256, .columns =  32, .row_lanes = 32, .column_lanes =  8, .registers = 255},
     {.rows =  96, .columns =  48, .row_lanes = 16, .column_lanes =  8, .registers = 255},
+    {.rows = 128, .columns =  64, .row_lanes = 16, .column_lanes = 16, .registers = 255},
     {.rows =  96, .columns =  96, .row_lanes =  8, .column_lanes = 32, .registers = 255},
     {.rows = 112, .columns = 112, .row_lanes = 16, .column_lanes = 16, .registers = 255}}};
 // clang-format on
