@@ -54,13 +54,21 @@ cc_library(
 )
 
 cc_library(
+    name = "threads",
+    srcs = ["runtime/threads.cc"],
+    hdrs = ["runtime/threads.h"],
+    linkopts = ["-pthread"],
+    deps = ["//lib:call"],
+)
+
+cc_library(
     name = "lanes",
     srcs = ["runtime/cpu/runtime.cc"],
     hdrs = glob(["runtime/cpu/*.h"]) + [
         "runtime/arena.h",
         "tuning/zen.h",
     ],
-    linkopts = ["-pthread"],
+    implementation_deps = [":threads"],
     deps = [
         ":math",
         "//lib:call",

@@ -1,26 +1,19 @@
-// The Cpu executor's memory and threads.
+// The Cpu executor's memory, and how its threads share the work.
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <functional>
-#include <future>
 #include <memory>
 #include <span>
-#include <stop_token>
 #include <string>
-#include <system_error>
-#include <thread>
-#include <utility>
-#include <vector>
 
 #include "covey/executor.h"
 #include "kernels/runtime/cpu/backend.h"
+#include "kernels/runtime/threads.h"
 #include "kernels/tuning/zen.h"
 #include "lib/call/checkpoint.h"
 
@@ -73,42 +66,6 @@ class PackQueue {
   std::int64_t piece_;
   std::atomic<std::int64_t> next_ = 0;
 };
-
-/// Calls `work(number)` on the calling thread and on others that live for this call alone. A pool,
-/// such as OpenMP's, would be shared with the host program, and would not survive a fork. The new
-/// threads inherit the floating-point environment.
-void on_threads(int threads, const std::function<void(int)>& work) {
-  struct Stopped : std::exception {};
-  std::vector<std::future<void>> results;
-  std::vector<std::jthread> others;
-  for (int number = 1; number < threads; ++number) {
-    std::packaged_task<void(std::stop_token)> task([&work, number](const std::stop_token& token) {
-      const detail::Poller poller([&] {
-        if (token.stop_requested()) throw Stopped{};
-      });
-      work(number);
-    });
-    std::future<void> result = task.get_future();
-    try {
-      others.emplace_back(std::move(task));
-    } catch (const std::system_error&) {
-      break;  // Outputs are already being written, so the running threads finish the work.
-    }
-    results.push_back(std::move(result));
-  }
-  try {
-    work(0);
-    for (std::future<void>& result : results) {
-      while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
-        detail::checkpoint();
-      result.get();
-    }
-  } catch (...) {
-    // Every thread is asked to stop before any is joined.
-    for (std::jthread& other : others) other.request_stop();
-    throw;
-  }
-}
 
 }  // namespace
 
