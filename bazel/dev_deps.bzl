@@ -17,21 +17,32 @@ cc_library(
 )
 """
 
+def _printed_by_python(ctx, program):
+    """Returns the lines that `program` prints, in the Python that the package is built for."""
+    python = ctx.getenv("COVEY_PYTHON", "python3")
+    found = ctx.execute([python, "-c", program])
+    if found.return_code != 0:
+        fail("%s lacks a package that the build needs: %s" % (python, found.stderr))
+    return found.stdout.splitlines()
+
 _FIND_HEADERS = "import nanobind, sysconfig; print(nanobind.__path__[0]); print(sysconfig.get_path('include'))"
 
 def _nanobind_impl(ctx):
-    python = ctx.getenv("COVEY_PYTHON", "python3")
-    found = ctx.execute([python, "-c", _FIND_HEADERS])
-    if found.return_code != 0:
-        fail("%s cannot import nanobind: %s" % (python, found.stderr))
-    nanobind, include = found.stdout.splitlines()
+    nanobind, include = _printed_by_python(ctx, _FIND_HEADERS)
     if not ctx.path(include).get_child("Python.h").exists:
-        fail("%s has no Python.h. Install the development files of %s" % (include, python))
+        fail("%s has no Python.h. Install the development files of that Python" % include)
     ctx.symlink(nanobind, "nanobind")
     ctx.symlink(include, "python")
     ctx.file("BUILD", _NANOBIND_BUILD)
 
 _nanobind = repository_rule(implementation = _nanobind_impl, local = True, environ = ["PATH"])
+
+def _xla_ffi_impl(ctx):
+    ctx.symlink(_printed_by_python(ctx, "import jaxlib; print(jaxlib.__path__[0])")[0] + "/include", "include")
+    ctx.file("BUILD", library_build("xla_ffi"))
+
+# Only headers, of a stable interface. The package does not need JAX to run.
+_xla_ffi = repository_rule(implementation = _xla_ffi_impl, local = True, environ = ["PATH"])
 
 # It is linked where it lies, since it finds its Fortran runtime beside it.
 _OPENBLAS_BUILD = """
@@ -48,7 +59,7 @@ _OPENBLAS_HEADERS = ["lapacke", "lapack", "lapacke_mangling", "lapacke_config", 
 
 # buildifier: disable=unnamed-macro
 def covey_dev_dependencies():
-    """Declares @doctest, @benchmark, @openblas and @nanobind."""
+    """Declares @doctest, @benchmark, @openblas, @nanobind and @xla_ffi."""
     installed(name = "doctest", paths = ["include/doctest"], build = library_build("doctest"))
     installed(
         name = "benchmark",
@@ -61,3 +72,4 @@ def covey_dev_dependencies():
         build = _OPENBLAS_BUILD,
     )
     _nanobind(name = "nanobind")
+    _xla_ffi(name = "xla_ffi")

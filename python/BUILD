@@ -14,8 +14,10 @@ cc_binary(
     local_defines = ['COVEY_VERSION=\\"%s\\"' % VERSION],
     deps = [
         "//:covey",
+        "//kernels:threads",
         "//lib:registry",
         "@nanobind",
+        "@xla_ffi",
     ],
 )
 

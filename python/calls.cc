@@ -1,11 +1,9 @@
-#include "python/calls.h"
-
+// A whole call from Python, for arrays that need no conversion: it reads the inputs, makes the
+// outputs, runs the function and looks for flags. Python mends or refuses whatever else it is
+// given.
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/complex.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string_view.h>
 
-#include <complex>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,9 +12,11 @@
 #include <vector>
 
 #include "covey/device_buffer.h"
-#include "lib/call/checked_call.h"
-#include "lib/call/float_environment.h"
-#include "lib/operations/registry.h"
+#include "covey/status.h"
+#include "python/arrays.h"
+#include "python/batches.h"
+#include "python/bindings.h"
+#include "python/functions.h"
 #include "python/graphs.h"
 #include "python/signals.h"
 
@@ -24,182 +24,211 @@ namespace covey::python {
 namespace {
 
 using detail::Access;
-using detail::Argument;
-using detail::Call;
-using detail::Description;
 using detail::Operand;
-using detail::RegisteredFunction;
 using detail::ScalarType;
 using detail::Type;
 
-nb::object lookup(const nb::dict& items, std::string_view name) {
-  return items.get(nb::str(name.data(), name.size()), nb::none());
+/// Up to so many statuses are brought from the GPU whole. More are first reduced to one, there.
+constexpr std::size_t few_statuses = 4096;
+
+Element element_of(Type type, ScalarType scalar) {
+  const bool is_double = scalar == ScalarType::float64 || scalar == ScalarType::complex128;
+  if (type == Type::integer) return Element::int32;
+  if (type == Type::real) return is_double ? Element::float64 : Element::float32;
+  if (type == Type::complex) return is_double ? Element::complex128 : Element::complex64;
+  return static_cast<Element>(scalar);
 }
 
-std::vector<detail::Option> options_of(const Description& description, const nb::dict& given) {
-  std::vector<detail::Option> options;
-  for (const auto& [name, type] : description.options) {
-    const nb::object value = lookup(given, name);
-    if (value.is_none()) continue;
-    if (type == Type::flag) options.emplace_back(name, nb::cast<bool>(value));
-    if (type == Type::integer) options.emplace_back(name, nb::cast<std::int64_t>(value));
-    if (type == Type::real) options.emplace_back(name, nb::cast<double>(value));
-    if (type == Type::scalar) options.emplace_back(name, nb::cast<std::complex<double>>(value));
-  }
-  return options;
+std::size_t entries_of(const Array& array) {
+  std::size_t count = 1;
+  for (const std::int64_t length : array.strided().shape) count *= length;
+  return count;
 }
 
-/// Checks a call from its inputs' rows and columns alone. Returns each axis's length, by its
-/// letter.
-nb::dict lengths_of(const RegisteredFunction& function, ScalarType scalar, const nb::dict& inputs,
-                    const nb::dict& given_options) {
-  const Description& description = *function.description;
-  std::vector<Argument> arguments;
-  for (const Operand& operand : description.operands) {
-    if (const nb::object shape = lookup(inputs, operand.name); !shape.is_none()) {
-      const auto [rows, columns] = nb::cast<std::pair<std::int64_t, std::int64_t>>(shape);
-      arguments.emplace_back(operand.name, View<const std::byte>{nullptr, 1, rows, columns});
-    }
-  }
-  const detail::DefaultFloatEnvironment environment;
-  const auto options = options_of(description, given_options);
-  const detail::CheckedCall call({&description, 1}, scalar,
-                                 {description.function, arguments, options});
-  nb::dict lengths;
-  for (const Operand& operand : description.operands) {
-    for (const char axis : operand.axes) lengths[nb::str(&axis, 1)] = call.extent(axis);
-  }
-  return lengths;
+bool has_flag(std::span<const Status> statuses) {
+  return std::ranges::any_of(statuses, [](Status status) { return status != Status::ok; });
 }
 
-/// A copy on the GPU of a dense argument in host memory, which then stands in for it.
-class DeviceCopy {
+/// One library's arrays, and the executor that solves them.
+struct Site {
+  Library library;
+  Executor executor;
+  nb::object thread_limit;  ///< A function, or None for `usable_processors`.
+  nb::object flagged;       ///< The type of exception to raise, with the statuses.
+};
+
+class SiteCall {
  public:
-  DeviceCopy(Argument& argument, Access access)
-      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only an output is written.
-      : host_(static_cast<std::byte*>(const_cast<void*>(argument.data)),
-              argument.shape[0] * argument.shape[1] * argument.shape[2] * argument.element_bytes),
-        copy_(host_.size()),
-        is_output_(argument.is_output) {
-    if (access != Access::write) copy_.upload(host_);
-    argument.data = copy_.data();
-  }
+  SiteCall(const Site& site, const Function& function, std::uintptr_t stream)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address.
+      : site_(site), function_(function), stream_(reinterpret_cast<CUstream_st*>(stream)) {}
 
-  void bring_back() const {
-    if (is_output_) copy_.download(host_);
+  /// Returns the outputs by name, or None, having done nothing, if an argument will not do as is.
+  /// If it `spares_status`, the statuses are no array unless one is a flag, and the outputs have
+  /// the batch's shape in their place.
+  nb::object operator()(const nb::dict& inputs, const nb::dict& given_options, bool with_optional,
+                        bool check, bool spares_status) {
+    std::vector<detail::Option> options;
+    if (!read(inputs) || !function_.find_options(given_options, inputs, scalar(), options))
+      return nb::none();
+    BatchedCall call(function_.registered, scalar(), options);
+    if (!add_inputs(call)) return nb::none();
+    const detail::CheckedCall checked = call.checked();
+    if (call.prefers_copies(site_.executor.route)) return nb::none();
+
+    const std::size_t of_status = operands().size() - 1;
+    Array& status = arrays_.at(of_status);
+    std::vector<Status> spared;
+    for (std::size_t i = 0; i < operands().size(); ++i) {
+      const Operand& operand = operands()[i];
+      if (operand.access != Access::write || (operand.is_optional && !with_optional)) continue;
+      describe(operand, call, checked, arrays_.at(i));
+      if (i == of_status && spares_status) {
+        spared.resize(entries_of(status));
+        status.data = spared.data();
+      } else {
+        made_.at(i) = site_.library.make(device_, arrays_.at(i));
+      }
+      call.add(operand, arrays_.at(i).strided(), omitted_);
+    }
+    run(call);
+
+    if (check && is_flagged(made_.at(of_status), status)) {
+      if (spares_status) made_.at(of_status) = site_.library.make(device_, status);
+      std::ranges::copy(spared, static_cast<Status*>(status.data));
+      PyErr_SetObject(site_.flagged.ptr(), nb::make_tuple(made_.at(of_status)).ptr());
+      throw nb::python_error();
+    }
+    if (spares_status) made_.at(of_status) = tuple_of(status.strided().shape);
+    nb::dict outputs;
+    for (std::size_t i = 0; i < operands().size(); ++i) {
+      if (made_.at(i).is_valid())
+        outputs[function_.operand_names[i]] = site_.library.as_result(made_.at(i), arrays_.at(i));
+    }
+    return outputs;
   }
 
  private:
-  std::span<std::byte> host_;
-  DeviceBuffer<std::byte> copy_;
-  bool is_output_;
+  std::span<const Operand> operands() const { return function_.description().operands; }
+  ScalarType scalar() const { return static_cast<ScalarType>(arrays_[0].element); }
+
+  bool read(const nb::dict& inputs) {
+    const std::string_view optional_axis = function_.description().optional_axis;
+    for (std::size_t i = 0; i < operands().size() && operands()[i].access == Access::read; ++i) {
+      const Operand& operand = operands()[i];
+      const nb::handle given = lookup(inputs, function_.operand_names[i]);
+      if (operand.is_optional && (!given || (operand.axes.empty() && is_real_number(given))))
+        continue;
+      if (!given || !site_.library.knows(given)) return false;
+      if (i == 0) device_ = site_.library.device_of(given);
+      if (i > 0 && !site_.library.device_of(given).equal(device_)) return false;
+      Array& array = arrays_.at(i);
+      if (!site_.library.read(given, array) || array.element != element_of(operand.type, scalar()))
+        return false;
+      if (array.rank == 1 && operand.axes.find(optional_axis) != std::string_view::npos)
+        omitted_ = optional_axis;
+      is_given_.at(i) = true;
+    }
+    return true;
+  }
+
+  bool add_inputs(BatchedCall& call) const {
+    for (std::size_t i = 0; i < operands().size(); ++i) {
+      if (!is_given_.at(i)) continue;
+      // One number for each matrix may be meant with the matrix's axes too. Python judges that.
+      if (operands()[i].axes.empty() && arrays_.at(i).rank > call.batch_axes().size()) return false;
+      if (!call.add(operands()[i], arrays_.at(i).strided(), omitted_)) return false;
+    }
+    return true;
+  }
+
+  /// Sets all of an output but its address.
+  void describe(const Operand& operand, const BatchedCall& call, const detail::CheckedCall& checked,
+                Array& array) const {
+    array.element = element_of(operand.type, scalar());
+    array.rank = 0;
+    for (const auto& axis : call.batch_axes()) array.shape.at(array.rank++) = axis.length;
+    for (const char axis : operand.axes) {
+      if (!omitted_.starts_with(axis)) array.shape.at(array.rank++) = checked.extent(axis);
+    }
+    set_dense_strides(array.strided().shape, array.strides);
+  }
+
+  void run(const BatchedCall& call) const {
+    if (site_.executor.route != Route::cuda) {
+      const int threads = call.threads_for(site_.executor, [this] {
+        return site_.thread_limit.is_none() ? usable_processors()
+                                            : nb::cast<int>(site_.thread_limit());
+      });
+      const Interruptible unlocked;
+      call.run_on_host(site_.executor, threads);
+      return;
+    }
+    release_for_destroyed_graphs();
+    nb::object workspace;
+    const nb::gil_scoped_release unlocked;
+    call.run_on_gpu({.stream = stream_, .kernel = site_.executor.kernel}, [&](std::size_t bytes) {
+      const nb::gil_scoped_acquire locked;
+      Array array{.data = {},
+                  .element = Element::uint8,
+                  .rank = 1,
+                  .shape = {static_cast<std::int64_t>(bytes)},
+                  .strides = {1}};
+      workspace = site_.library.make(device_, array);
+      return array.data;
+    });
+  }
+
+  bool is_flagged(const nb::object& made, const Array& array) const {
+    const std::size_t count = entries_of(array);
+    if (site_.executor.route != Route::cuda)
+      return has_flag({static_cast<const Status*>(array.data), count});
+    if (count > few_statuses) return static_cast<bool>(nb::bool_(made.attr("any")()));
+    std::vector<Status> statuses(count);
+    const nb::gil_scoped_release unlocked;
+    detail::device_copy(statuses.data(), array.data, count * sizeof(Status), stream_);
+    return has_flag(statuses);
+  }
+
+  const Site& site_;
+  const Function& function_;
+  CUstream_st* stream_;
+  nb::object device_;
+  std::string_view omitted_;  ///< The description's optional axis, if the arrays lack it.
+  // These follow the description's operands.
+  std::array<Array, detail::max_operands> arrays_;
+  std::array<bool, detail::max_operands> is_given_{};
+  std::array<nb::object, detail::max_operands> made_;
 };
 
-/// Makes the call without the GIL.
-void run(const RegisteredFunction& function, const Executor& chosen, ScalarType scalar,
-         const nb::dict& given_arrays, const nb::dict& given_options) {
-  const Description& description = *function.description;
-  std::vector<Array> arrays;
-  std::vector<Argument> arguments;
-  std::vector<Access> accesses;
-  for (const Operand& operand : description.operands) {
-    if (const nb::object array = lookup(given_arrays, operand.name); !array.is_none()) {
-      arguments.push_back(argument_of(operand.name, arrays.emplace_back(nb::cast<Array>(array))));
-      arguments.back().is_output = operand.access != Access::read;
-      accesses.push_back(operand.access);
-    }
-  }
-  const auto options = options_of(description, given_options);
-  const Call call(description.function, arguments, options);
-
-  if (chosen.route == Route::eigen || chosen.route == Route::cpu) {
-    const Interruptible unlocked;
-    detail::AnyExecutor host = Reference{};
-    if (chosen.route == Route::cpu) host = Cpu{.threads = chosen.threads};
-    function.submit(host, scalar, call);
-    return;
-  }
-
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream by its address.
-  Cuda gpu{.stream = reinterpret_cast<CUstream_st*>(chosen.stream), .kernel = chosen.kernel};
-  const std::size_t bytes = function.workspace_for(gpu, scalar, call);
-  if (chosen.route == Route::cuda) {
-    release_for_destroyed_graphs();
-    const auto scratch =
-        bytes > 0 ? nb::cast<nb::ndarray<>>(chosen.allocate(bytes)) : nb::ndarray<>();
-    if (bytes > 0) gpu.workspace = {static_cast<std::byte*>(scratch.data()), bytes};
-    const nb::gil_scoped_release unlocked;
-    function.submit(gpu, scalar, call);
-    return;
-  }
-
-  const nb::gil_scoped_release unlocked;
-  const DeviceBuffer<std::byte> scratch(bytes);
-  gpu.workspace = scratch;
-  std::vector<DeviceCopy> copies;
-  copies.reserve(arguments.size());
-  for (std::size_t i = 0; i < arguments.size(); ++i) copies.emplace_back(arguments[i], accesses[i]);
-  function.submit(gpu, scalar, call);
-  for (const DeviceCopy& copy : copies) copy.bring_back();
+template <bool MaySpareStatus>
+nb::object call_on_host(const Site& site, const Function& function, const nb::dict& inputs,
+                        const nb::dict& options, bool with_optional, bool check) {
+  return SiteCall(site, function, 0)(inputs, options, with_optional, check,
+                                     MaySpareStatus && check);
 }
 
-nb::list operands_of(const Description& description) {
-  nb::list operands;
-  for (const auto& [name, axes, access, type, is_optional, may_be] : description.operands)
-    operands.append(nb::make_tuple(name, axes, type, is_optional, access != Access::write,
-                                   access != Access::read));
-  return operands;
-}
-
-nb::dict option_types_of(const Description& description) {
-  nb::dict types;
-  for (const auto& [name, type] : description.options) types[nb::cast(name)] = type;
-  return types;
+nb::object call_on_stream(const Site& site, const Function& function, const nb::dict& inputs,
+                          const nb::dict& options, bool with_optional, bool check,
+                          std::uintptr_t stream) {
+  return SiteCall(site, function, stream)(inputs, options, with_optional, check, false);
 }
 
 }  // namespace
 
-Argument argument_of(std::string_view name, const Array& array) {
-  Argument argument;
-  argument.name = name;
-  argument.data = array.data();
-  argument.element_bytes = static_cast<std::int64_t>(array.itemsize());
-  for (std::size_t axis = 0; axis < argument.shape.size(); ++axis) {
-    argument.shape.at(axis) = static_cast<std::int64_t>(array.shape(axis));
-    // CuPy divides a negative byte stride as if it were unsigned. Multiplying restores the sign.
-    argument.strides.at(axis) =
-        static_cast<std::int64_t>(array.stride(axis) * array.itemsize()) / argument.element_bytes;
-  }
-  return argument;
-}
-
 void bind_calls(nb::module_& module) {
-  nb::enum_<ScalarType>(module, "ScalarType")
-      .value("float32", ScalarType::float32)
-      .value("float64", ScalarType::float64)
-      .value("complex64", ScalarType::complex64)
-      .value("complex128", ScalarType::complex128);
-  nb::enum_<Type>(module, "Type")
-      .value("scalar", Type::scalar)
-      .value("real", Type::real)
-      .value("complex", Type::complex)
-      .value("integer", Type::integer)
-      .value("flag", Type::flag);
-
-  using Function = const RegisteredFunction&;
-  nb::class_<RegisteredFunction>(module, "Function")
-      .def_prop_ro("operands", [](Function f) { return operands_of(*f.description); })
-      .def_prop_ro("options", [](Function f) { return option_types_of(*f.description); })
-      .def_prop_ro("limits",
-                   [](Function f) {
-                     return std::pair(f.description->most_rows, f.description->most_columns);
-                   })
-      .def_prop_ro("optional_axis", [](Function f) { return f.description->optional_axis; })
-      .def("lengths", lengths_of)
-      .def("run", run);
-  nb::dict functions;
-  for (Function function : detail::registry()) functions[function.description->overload] = function;
-  module.attr("functions") = functions;
+  nb::enum_<Library::Kind>(module, "Kind")
+      .value("numpy", Library::Kind::numpy)
+      .value("cupy", Library::Kind::cupy)
+      .value("torch", Library::Kind::torch);
+  nb::class_<Library>(module, "Library")
+      .def(nb::init<Library::Kind, nb::tuple, nb::tuple, nb::object>());
+  nb::class_<Site>(module, "Site")
+      .def(nb::init<Library, Executor, nb::object, nb::object>(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg())
+      .def("call", call_on_host<false>)
+      .def("call_sparing_status", call_on_host<true>)
+      .def("call_on_stream", call_on_stream);
 }
 
 }  // namespace covey::python

@@ -8,11 +8,14 @@
 
 #include "covey/covey.h"
 #include "lib/call/checks.h"
-#include "python/calls.h"
+#include "python/batches.h"
+#include "python/bindings.h"
 #include "python/graphs.h"
 
 namespace covey::python {
 namespace {
+
+namespace nb = nanobind;
 
 /// The message without "covey::function: ", since that function is C++'s.
 const char* cause_of(const Error& error) {
@@ -33,6 +36,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 void bind(nb::module_& module) {
+  // PyTorch and JAX keep what is registered with them past the interpreter's end.
+  nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = COVEY_VERSION;
   module.def("gpu_name", gpu_name);
@@ -47,12 +52,11 @@ void bind(nb::module_& module) {
   nb::enum_<Kernel>(module, "Kernel")
       .value("auto", Kernel::automatic)
       .value("block", Kernel::block);
-  nb::class_<Executor>(module, "Executor")
-      .def(nb::init<Route, Kernel, int, std::uintptr_t, nb::object>(), nb::arg("route"),
-           nb::arg("kernel"), nb::arg("threads") = 1, nb::arg("stream") = 0,
-           nb::arg("allocate") = nb::none());
+  nb::class_<Executor>(module, "Executor").def(nb::init<Route, Kernel, int>());
 
+  bind_functions(module);
   bind_calls(module);
+  bind_xla(module);
   bind_compare(module);
 }
 

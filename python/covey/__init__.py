@@ -2,12 +2,14 @@
 
 Arrays may be NumPy's, CuPy's, PyTorch's, JAX's or Dask's. The last two axes are a matrix, and any
 before them are batch axes. Work runs where the first array lives, results are of its kind, and no
-input is modified. Masked entries, derivatives and tracing are refused. Ctrl-C interrupts a call on
-the CPU. Every function also takes:
+input is modified. Masked entries are refused. In PyTorch and JAX, calls can be differentiated,
+mapped and compiled. Ctrl-C interrupts a call on the CPU, unless JAX makes it. Every function also
+takes:
 
 check
     Raise `LinAlgError` if any matrix is flagged. With False nothing is raised and nothing waits
     for the GPU: see the result's `status`, or look for NaN. A flagged update returns its old R.
+    Under `jax.jit`, and while a CUDA graph is captured, a flag cannot raise, and shows as NaN.
 return_status
     Raise for no matrix, as with `check=False`, and return `(result, status)`.
 backend
@@ -15,9 +17,11 @@ backend
 kernel
     "block" forces the GPU's one-block-per-matrix kernels.
 threads
-    The most threads that "cpu" may use. The default is one. The results do not depend on it.
+    The most threads that "cpu" may use. By default a large batch uses as many as its array
+    library would, and a small one stays on the calling thread. The results do not depend on it.
 """
 
+from covey._apply_q import apply_q, form_q
 from covey._core import version as __version__
 from covey._eig import EigResult, eig, eigvals
 from covey._eigh import EighResult, eigh, eigvalsh
@@ -54,6 +58,7 @@ __all__ = [
     "SlogdetResult",
     "Status",
     "__version__",
+    "apply_q",
     "cholesky",
     "cholesky_solve",
     "det",
@@ -61,6 +66,7 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "form_q",
     "gram_solve",
     "inv",
     "lstsq",

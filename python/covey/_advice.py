@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey._arguments import Array
+from covey._arguments import Array, working_dtype
 from covey._status import LinAlgError, Status
 
 _CAUSES = {
@@ -14,6 +14,12 @@ _CAUSES = {
     Status.NOT_CONVERGED: "did not converge",
     Status.RANK_DEFICIENT: "is rank deficient",
     Status.OVERFLOW: "has a result too large for its dtype",
+}
+_PUBLIC_NAMES = {
+    "lstsq_any_rank": "lstsq",
+    "qr_r": "qr",
+    "qr_raw": "qr",
+    "qr_updated": "qr_update",
 }
 _NO_DIAGONAL = "its diagonal is all zero, so no loading can mend it"
 
@@ -24,17 +30,17 @@ class Flagged(NamedTuple):
     function: str
     inputs: Mapping[str, Array]
     options: Mapping[str, Any]
-    dtype: np.dtype[Any]
 
-    def error(self, status: Array, origin: tuple[int, ...] | None) -> LinAlgError:
+    def error(self, status: Array, origin: tuple[int, ...] | None = None) -> LinAlgError:
         """`origin` is where a Dask chunk begins."""
         # A list is what every library's array can become, on any device.
         codes = np.array(status.tolist())
         index = np.argwhere(codes)[0]
         cause = self._cause(Status(codes[tuple(index)]), index.tolist())
         which = f"matrix {(index + (origin or 0)).tolist()}" if index.size else "the matrix"
+        name = _PUBLIC_NAMES.get(self.function, self.function)
         return LinAlgError(
-            f"covey.{self.function}: {which} {cause} ({np.count_nonzero(codes)} of {codes.size} "
+            f"covey.{name}: {which} {cause} ({np.count_nonzero(codes)} of {codes.size} "
             f"flagged{' in its chunk' if origin else ''}; check=False returns every result)"
         )
 
@@ -63,7 +69,8 @@ class Flagged(NamedTuple):
             return f"{_CAUSES[flag]}; rcond='auto' gives the solution of least norm"
         if flag is Status.OVERFLOW and self.function == "det":
             return f"{_CAUSES[flag]}; slogdet gives its logarithm"
-        names = [name for name in ("ridge", "loading", "rcond") if name in self.inputs]
+        arrays = [name for name, value in self.inputs.items() if hasattr(value, "shape")]
+        names = [name for name in ("ridge", "loading", "rcond") if name in arrays]
         if flag is Status.NON_FINITE and names:
             which = " or ".join(("an " if name == "rcond" else "a ") + name for name in names)
             return f"{_CAUSES[flag]}, or has {which} that is negative or not finite"
@@ -76,6 +83,11 @@ class Flagged(NamedTuple):
         own = index[len(index) - len(batch) :]
         place = tuple(k if size > 1 else 0 for k, size in zip(own, batch, strict=True))
         return np.array(array[place].tolist(), complex)
+
+    def _eps(self) -> float:
+        matrices = [(name, self.inputs.get(name)) for name in ("a", "b")]
+        dtypes = [working_dtype(name, x.dtype) for name, x in matrices if x is not None]
+        return float(np.finfo(np.result_type(*dtypes)).eps)
 
     def _to_make_definite(self, a: Array) -> str:
         diagonal = a.diagonal().real
@@ -93,9 +105,7 @@ class Flagged(NamedTuple):
             return "it is far from being a covariance"
         values = np.linalg.eigvalsh(scaled.view(complex), "U")
         # This much leaves a condition number that is always solved.
-        needed = 1000 * float(np.finfo(self.dtype).eps) * abs(values).max() - 1.01 * min(
-            values[0], 0
-        )
+        needed = 1000 * self._eps() * abs(values).max() - 1.01 * min(values[0], 0)
         enough = f"loading={10.0 ** math.ceil(math.log10(needed)):g}"
         if values[0] > -0.01:
             return f"{enough} would mend it"

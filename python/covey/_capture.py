@@ -15,16 +15,20 @@ from covey import _core
 _LEGACY_STREAMS = (0, 1)
 
 
+def is_capturing() -> bool:
+    stream = sys.modules["cupy"].cuda.get_current_stream()
+    return stream.ptr not in _LEGACY_STREAMS and stream.is_capturing()
+
+
 def allocations_kept_for_graph() -> AbstractContextManager[object]:
     """If the current stream is capturing, its graph keeps what is allocated in this context."""
-    cuda = sys.modules["cupy"].cuda
-    stream = cuda.get_current_stream()
-    if stream.ptr in _LEGACY_STREAMS or not stream.is_capturing():
+    if not is_capturing():
         return contextlib.nullcontext()
 
+    cuda = sys.modules["cupy"].cuda
     # The graph takes the list while it is empty, so it also keeps the memory of a call that raises.
     kept: list[object] = []
-    _core.keep_for_graph(stream.ptr, kept)
+    _core.keep_for_graph(cuda.get_current_stream().ptr, kept)
     allocate = cuda.get_allocator()
 
     def allocate_and_keep(size: int) -> Any:

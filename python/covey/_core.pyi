@@ -1,9 +1,11 @@
-# Every array has the axes (batch, rows, columns), and comes by DLPack.
 import enum
 from collections.abc import Callable, Mapping
+from typing import Any
 
 functions: dict[str, Function]
 version: str
+xla_on_gpu: object
+xla_on_host: object
 
 class Route(enum.Enum):
     eigen = 0
@@ -39,23 +41,40 @@ class Function:
         inputs: Mapping[str, tuple[int, ...]],
         options: Mapping[str, object],
     ) -> dict[str, int]: ...
-    def run(
-        self,
-        executor: Executor,
-        scalar: ScalarType,
-        arrays: Mapping[str, object],
-        options: Mapping[str, object],
-    ) -> None: ...
 
 class Executor:
+    def __init__(self, route: Route, kernel: Kernel, threads: int, /) -> None: ...
+
+class Kind(enum.Enum):
+    numpy = 0
+    cupy = 1
+    torch = 2
+
+class Library:
+    def __init__(
+        self, kind: Kind, types: tuple[type, ...], dtypes: tuple[Any, ...], empty: object, /
+    ) -> None: ...
+
+class Site:
     def __init__(
         self,
-        route: Route,
-        kernel: Kernel,
-        threads: int = 1,
-        stream: int = 0,
-        allocate: Callable[[int], object] | None = None,
+        library: Library,
+        executor: Executor,
+        thread_limit: Callable[[], int] | None,
+        flagged: type[Exception],
+        /,
     ) -> None: ...
+    def call(
+        self,
+        function: Function,
+        inputs: dict[str, Any],
+        options: dict[str, Any],
+        with_optional: bool,
+        check: bool,
+        /,
+    ) -> dict[str, Any] | None: ...
+    call_sparing_status = call
+    def call_on_stream(self, *as_for_call_and_then_stream: Any) -> dict[str, Any] | None: ...
 
 def gpu_name() -> str | None: ...
 def simd_name() -> str: ...

@@ -1,5 +1,6 @@
 """Lazy calls on Dask arrays. One task solves each chunk, and its results are picked from that."""
 
+import dataclasses
 import functools
 import math
 from typing import TYPE_CHECKING, Any
@@ -22,13 +23,13 @@ def call_lazily(call: "Call", inputs: dict[str, Any]) -> dict[str, Array]:
             raise ValueError(f"{name} has chunks of unknown size; call its compute_chunk_sizes()")
     signature = call.signature(arrays)
     batch, specs, outputs = signature.batch, signature.specs, signature.outputs
+    arrays = {name: signature.with_all_batch_axes(name, array) for name, array in arrays.items()}
 
     # Each axis of the batch has an array of its indices, from which a chunk learns where it lies.
-    splits = {name: array.ndim - len(specs[name].shape) for name, array in arrays.items()}
     chunks = {
-        (len(batch) - splits[name] + axis, array.shape[axis]): array.chunks[axis]
+        (axis, array.shape[axis]): array.chunks[axis]
         for name, array in arrays.items()
-        for axis in range(splits[name])
+        for axis in range(array.ndim - len(specs[name].shape))
     }
     indices = [
         da.arange(size, chunks=(chunks[axis, size],)).reshape(-1, *[1] * (len(batch) - 1 - axis))
@@ -38,8 +39,10 @@ def call_lazily(call: "Call", inputs: dict[str, Any]) -> dict[str, Array]:
     made = [_axes(f"new_{name}", spec.shape) for name, spec in outputs.items()]
     like = next(iter(arrays.values()))._meta
     like = like.data if np.ma.isMaskedArray(like) else like
+    # Dask's own threads already take the processors.
+    each_chunk = dataclasses.replace(call, options=signature.options, threads=call.threads or 1)
     lazy = da.apply_gufunc(
-        functools.partial(_solve_chunk, call, list(arrays)),
+        functools.partial(_solve_chunk, each_chunk, list(arrays)),
         f"{_signature([*given, *[{}] * len(batch)])}->{_signature(made)}",
         *arrays.values(),
         *indices,

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from covey._arguments import Array
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 
@@ -25,7 +26,8 @@ def eig(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[EigResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[EigResult]:
     """Finds the eigenvalues (..., n), and unit eigenvectors as the columns of (..., n, n).
 
     Unlike NumPy's, the results are always complex, and in order of falling modulus. A real matrix's
@@ -36,8 +38,9 @@ def eig(
     n is at most 256. For a Hermitian matrix, `eigh` is faster. `help(covey)` explains the other
     arguments.
     """
-    out = Call("eig", {}, check, backend, kernel, threads)(a=a)
-    return EigResult(out["eigenvalues"], out["eigenvectors"])._with_status(out), out["status"]
+    out = call("eig", {"a": a}, {}, check, return_status, backend, kernel, threads)
+    result = EigResult(out["eigenvalues"], out["eigenvectors"])._with_status(out)
+    return (result, out["status"]) if return_status else result
 
 
 @public
@@ -48,7 +51,8 @@ def eigvals(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds only the eigenvalues of `eig`."""
-    out = Call("eigvals", {}, check, backend, kernel, threads)(a=a)
-    return out["eigenvalues"], out["status"]
+    out = call("eigvals", {"a": a}, {}, check, return_status, backend, kernel, threads)
+    return (out["eigenvalues"], out["status"]) if return_status else out["eigenvalues"]

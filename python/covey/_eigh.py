@@ -1,10 +1,11 @@
 """Hermitian eigenproblems."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from covey._arguments import Array, Triangle, from_start, is_upper
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 
@@ -31,7 +32,8 @@ def eigh(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[EighResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[EighResult]:
     """Finds ascending eigenvalues (..., k), and eigenvectors as the columns of (..., n, k).
 
     UPLO
@@ -50,11 +52,21 @@ def eigh(
 
     n is at most 256. `help(covey)` explains the other arguments.
     """
-    options = _options(UPLO, largest, smallest)
-    options["phase_reference"] = from_start("phase_reference", phase_reference, a)
-    call = Call("eigh", options, check, backend, kernel, threads)
-    out = call(a=a, b=b, loading=call.unless_number("loading", loading))
-    return EighResult(out["eigenvalues"], out["eigenvectors"])._with_status(out), out["status"]
+    options = {"upper": is_upper(UPLO), "largest": largest, "smallest": smallest}
+    if phase_reference is not None:
+        options["phase_reference"] = from_start("phase_reference", phase_reference, a)
+    out = call(
+        "eigh",
+        {"a": a, "b": b, "loading": loading},
+        options,
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    result = EighResult(out["eigenvalues"], out["eigenvectors"])._with_status(out)
+    return (result, out["status"]) if return_status else result
 
 
 @public
@@ -70,13 +82,18 @@ def eigvalsh(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds only the eigenvalues of `eigh`, which explains the arguments."""
-    options = _options(UPLO, largest, smallest)
-    call = Call("eigvalsh", options, check, backend, kernel, threads)
-    out = call(a=a, b=b, loading=call.unless_number("loading", loading))
-    return out["eigenvalues"], out["status"]
-
-
-def _options(triangle: str, largest: int | None, smallest: int | None) -> dict[str, Any]:
-    return {"upper": is_upper(triangle), "largest": largest, "smallest": smallest}
+    options = {"upper": is_upper(UPLO), "largest": largest, "smallest": smallest}
+    out = call(
+        "eigvalsh",
+        {"a": a, "b": b, "loading": loading},
+        options,
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["eigenvalues"], out["status"]) if return_status else out["eigenvalues"]

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._arguments import Array
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._arguments import Array, shape_of
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
-from covey._svd import Cutoff, cutoffs_for
+from covey._svd import Cutoff, cutoff_of
 
 
 class _Solution(NamedTuple):
@@ -42,7 +43,8 @@ def lstsq(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[LstsqResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[LstsqResult]:
     """Minimises `norm(a @ x - b)**2 + ridge * norm(x)**2`, for each column of `b`.
 
     `a` is (..., m, n) and `b` (..., m, k). Returns x (..., n, k) and `norm(a @ x - b)` (..., k).
@@ -61,19 +63,15 @@ def lstsq(
 
     Otherwise m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
-    if rcond is None:
-        call = Call("lstsq", {}, check, backend, kernel, threads)
-        out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
-    else:
-        call = Call("lstsq_any_rank", {}, check, backend, kernel, threads, public_name="lstsq")
-        out = call(
-            a=a, b=b, rcond=cutoffs_for(call, rcond), ridge=call.unless_number("ridge", ridge)
-        )
+    function, inputs = "lstsq", {"a": a, "b": b, "ridge": ridge}
+    if rcond is not None:
+        function, inputs["rcond"] = "lstsq_any_rank", cutoff_of(rcond)
+    out = call(function, inputs, {}, check, return_status, backend, kernel, threads)
     result = LstsqResult(out["x"], out["residual_norms"])._with_status(out)
-    is_plain = rcond is None and np.isscalar(ridge) and ridge == 0
+    is_plain = rcond is None and isinstance(ridge, int | float | np.generic) and ridge == 0
     result._ranks = out.get("ranks")
-    result._full_rank = min(np.shape(a)[-2:]) if is_plain else None
-    return result, out["status"]
+    result._full_rank = min(shape_of(a)[-2:]) if is_plain else None
+    return (result, out["status"]) if return_status else result
 
 
 @public
@@ -86,12 +84,21 @@ def gram_solve(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Solves `(a.conj().T @ a + ridge * I) @ x = b` through R, never forming that matrix.
 
     For the covariance of snapshots s, the sum of `outer(s, s.conj())`, the rows of `a` are the
     conjugated snapshots. `b` and x are (..., n, k); the rest is as for `lstsq`.
     """
-    call = Call("gram_solve", {}, check, backend, kernel, threads)
-    out = call(a=a, b=b, ridge=call.unless_number("ridge", ridge))
-    return out["x"], out["status"]
+    out = call(
+        "gram_solve",
+        {"a": a, "b": b, "ridge": ridge},
+        {},
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["x"], out["status"]) if return_status else out["x"]

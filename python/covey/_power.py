@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from covey._arguments import Array, from_start
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 
@@ -33,7 +34,8 @@ def power_iteration(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[PowerResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[PowerResult]:
     """Finds each square matrix's eigenvalue of largest magnitude, and its unit eigenvector.
 
     A result that is not flagged has the dominant eigenvalue, accurate relative to its own size,
@@ -60,10 +62,17 @@ def power_iteration(
         "shift": shift,
         "phase_reference": from_start("phase_reference", phase_reference, a),
     }
-    wanted = ("iterations", "residual_norms")
-    out = Call("power_iteration", options, check, backend, kernel, threads, wanted)(
-        a=a, start=start
+    out = call(
+        "power_iteration",
+        {"a": a, "start": start},
+        options,
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+        True,
     )
-    result = PowerResult(out["eigenvalues"], out["eigenvectors"])
+    result = PowerResult(out["eigenvalues"], out["eigenvectors"])._with_status(out)
     result.iterations, result.residual = out["iterations"], out["residual_norms"]
-    return result._with_status(out), out["status"]
+    return (result, out["status"]) if return_status else result

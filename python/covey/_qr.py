@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
-from covey._arguments import Array, require_choice
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._arguments import Array, choice_error
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 
@@ -55,10 +56,7 @@ class PivotedRawQRResult(_PivotedReflectors, HasStatus):
     """Unpacks as `h, tau, P`."""
 
 
-_RESULTS: dict[tuple[str, ...], Any] = {
-    kind._fields: kind
-    for kind in (QRResult, RawQRResult, PivotedQRResult, PivotedRResult, PivotedRawQRResult)
-}
+_FUNCTIONS = {"reduced": "qr", "complete": "qr", "r": "qr_r", "raw": "qr_raw"}
 
 
 class _Options(TypedDict, total=False):
@@ -109,7 +107,8 @@ def qr(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Any]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Any]:
     """Factors each m x n matrix as `Q @ R`, as `numpy.linalg.qr` does.
 
     With k = min(m, n), `mode` gives:
@@ -128,17 +127,27 @@ def qr(
     m is at most 2**20, or 4,096 for a complete Q, and n at most 256. `help(covey)` explains the
     other arguments.
     """
-    require_choice("mode", mode, ("reduced", "complete", "r", "raw"))
-    function = {"r": "qr_r", "raw": "qr_raw"}.get(mode, "qr")
+    function = _FUNCTIONS.get(mode) if isinstance(mode, str) else None
+    if function is None:
+        raise choice_error("mode", mode, tuple(_FUNCTIONS))
     options = {"positive_diagonal": positive_diagonal, "complete": mode == "complete" or None}
-    wanted = ("pivots",) if pivoting else ()
-    out = Call(function, options, check, backend, kernel, threads, wanted, public_name="qr")(a=a)
-    if mode == "raw":
-        arrays = {"h": out["r"].swapaxes(-1, -2), "tau": out["tau"]}
+    out = call(
+        function, {"a": a}, options, check, return_status, backend, kernel, threads, bool(pivoting)
+    )
+    result: Any
+    if function == "qr_r":
+        result = PivotedRResult(out["r"], out["pivots"])._with_status(out) if pivoting else out["r"]
+    elif function == "qr":
+        result = (
+            PivotedQRResult(out["q"], out["r"], out["pivots"])
+            if pivoting
+            else QRResult(out["q"], out["r"])
+        )._with_status(out)
     else:
-        arrays = {name.upper(): out[name] for name in "qr" if name in out}
-    if pivoting:
-        arrays["P"] = out["pivots"]
-    elif mode == "r":
-        return arrays["R"], out["status"]
-    return _RESULTS[tuple(arrays)](**arrays)._with_status(out), out["status"]
+        h = out["r"].swapaxes(-1, -2)
+        result = (
+            PivotedRawQRResult(h, out["tau"], out["pivots"])
+            if pivoting
+            else RawQRResult(h, out["tau"])
+        )._with_status(out)
+    return (result, out["status"]) if return_status else result

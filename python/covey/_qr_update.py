@@ -1,21 +1,9 @@
 """The QR update."""
 
-import numpy as np
-
-from covey._arguments import Array
-from covey._call import Arrays, Call
-from covey._narrowing import clear_faded_rows, flag_narrowing_overflow
-from covey._public import WithStatus, public
+from covey._arguments import Array, shape_of
+from covey._call import call
+from covey._public import MaybeWithStatus, public
 from covey._sites import Backend, Kernel
-
-
-class _Update(Call):
-    def fit_single_precision(self, inputs: Arrays, outputs: Arrays) -> None:
-        if 0 < self.options["forget"] < 1:
-            clear_faded_rows(outputs["updated"])
-        order = np.arange(inputs["r"].shape[-1], like=inputs["r"])
-        old = np.where(order[:, None] <= order, inputs["r"], 0)
-        flag_narrowing_overflow(outputs["status"], outputs["updated"], instead=old)
 
 
 def _refuse_ambiguous_rows(r: tuple[int, ...], rows: tuple[int, ...]) -> None:
@@ -42,7 +30,8 @@ def qr_update(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Returns the triangle whose Gram matrix is `forget` times that of `r`, plus that of `rows`.
 
     `r` is (..., n, n), and may be zeros; what lies below its diagonal is not read. `rows` is
@@ -55,9 +44,15 @@ def qr_update(
 
     m is at most 2**20 and n at most 256. `help(covey)` explains the other arguments.
     """
-    _refuse_ambiguous_rows(tuple(np.shape(r)), tuple(np.shape(rows)))
-    call = _Update(
-        "qr_updated", {"forget": forget}, check, backend, kernel, threads, (), "qr_update"
+    _refuse_ambiguous_rows(shape_of(r), shape_of(rows))
+    out = call(
+        "qr_updated",
+        {"r": r, "rows": rows},
+        {"forget": forget},
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
     )
-    out = call(r=r, rows=rows)
-    return out["updated"], out["status"]
+    return (out["updated"], out["status"]) if return_status else out["updated"]

@@ -3,8 +3,9 @@
 from typing import Any, Literal, NamedTuple
 
 from covey._arguments import Array, Triangle, is_upper, require_choice
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 type Assumption = Literal["gen", "pos"]
@@ -31,7 +32,8 @@ def solve(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Solves `a @ x = b`, as `numpy.linalg.solve` does.
 
     `a` is (..., n, n), and `b` and x are (..., n, k). A `b` with one axis is one column, and x then
@@ -48,9 +50,17 @@ def solve(
 
     n is at most 256. `help(covey)` explains the other arguments.
     """
-    call = Call("solve", _options(assume_a, UPLO), check, backend, kernel, threads)
-    out = call(a=a, b=b, loading=call.unless_number("loading", loading))
-    return out["x"], out["status"]
+    out = call(
+        "solve",
+        {"a": a, "b": b, "loading": loading},
+        _options(assume_a, UPLO),
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["x"], out["status"]) if return_status else out["x"]
 
 
 @public
@@ -64,11 +74,20 @@ def inv(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Inverts each matrix, as `numpy.linalg.inv` does. `solve` explains the arguments."""
-    call = Call("inv", _options(assume_a, UPLO), check, backend, kernel, threads)
-    out = call(a=a, loading=call.unless_number("loading", loading))
-    return out["inverse"], out["status"]
+    out = call(
+        "inv",
+        {"a": a, "loading": loading},
+        _options(assume_a, UPLO),
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["inverse"], out["status"]) if return_status else out["inverse"]
 
 
 @public
@@ -81,15 +100,24 @@ def cholesky(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds the lower triangle L for which `a = L @ L.conj().T`, as `numpy.linalg.cholesky` does.
 
     With `upper` it finds `L.conj().T`. It reads only the triangle that it returns, and the other
     is zero in the result. `solve` explains the other arguments.
     """
-    call = Call("cholesky", {"upper": upper}, check, backend, kernel, threads)
-    out = call(a=a, loading=call.unless_number("loading", loading))
-    return out["factor"], out["status"]
+    out = call(
+        "cholesky",
+        {"a": a, "loading": loading},
+        {"upper": upper},
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["factor"], out["status"]) if return_status else out["factor"]
 
 
 @public
@@ -102,16 +130,24 @@ def cholesky_solve(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Solves `a @ x = b`, given `cholesky(a, upper=upper)`.
 
     With `upper`, the factor may also be the R of `qr_update`. Its other triangle is never read.
     `solve` explains the other arguments.
     """
-    out = Call("cholesky_solve", {"upper": upper}, check, backend, kernel, threads)(
-        factor=factor, b=b
+    out = call(
+        "cholesky_solve",
+        {"factor": factor, "b": b},
+        {"upper": upper},
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
     )
-    return out["x"], out["status"]
+    return (out["x"], out["status"]) if return_status else out["x"]
 
 
 @public
@@ -125,14 +161,23 @@ def solve_triangular(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Solves `a @ x = b` for an upper or `lower` triangle, or with `adjoint`, `a.conj().T @ x = b`.
 
     The other triangle is never read. `solve` explains the other arguments.
     """
-    options = {"upper": not lower, "adjoint": adjoint}
-    out = Call("solve_triangular", options, check, backend, kernel, threads)(a=a, b=b)
-    return out["x"], out["status"]
+    out = call(
+        "solve_triangular",
+        {"a": a, "b": b},
+        {"upper": not lower, "adjoint": adjoint},
+        check,
+        return_status,
+        backend,
+        kernel,
+        threads,
+    )
+    return (out["x"], out["status"]) if return_status else out["x"]
 
 
 @public
@@ -143,14 +188,15 @@ def det(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds each matrix's determinant, as `numpy.linalg.det` does.
 
     A singular matrix is not flagged. A determinant that is too large for the dtype is: use
     `slogdet` for those. n is at most 256. `help(covey)` explains the other arguments.
     """
-    out = Call("det", {}, check, backend, kernel, threads)(a=a)
-    return out["determinants"], out["status"]
+    out = call("det", {"a": a}, {}, check, return_status, backend, kernel, threads)
+    return (out["determinants"], out["status"]) if return_status else out["determinants"]
 
 
 @public
@@ -161,14 +207,16 @@ def slogdet(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[SlogdetResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[SlogdetResult]:
     """Finds each determinant as `sign * exp(logabsdet)`, as `numpy.linalg.slogdet` does.
 
     For a determinant of 0 they are 0 and -inf. n is at most 256. `help(covey)` explains the other
     arguments.
     """
-    out = Call("slogdet", {}, check, backend, kernel, threads)(a=a)
-    return SlogdetResult(out["signs"], out["logarithms"])._with_status(out), out["status"]
+    out = call("slogdet", {"a": a}, {}, check, return_status, backend, kernel, threads)
+    result = SlogdetResult(out["signs"], out["logarithms"])._with_status(out)
+    return (result, out["status"]) if return_status else result
 
 
 def _options(assumption: str, triangle: str) -> dict[str, Any]:

@@ -1,8 +1,17 @@
 """What became of each matrix of a batch."""
 
 import enum
+import math
+from typing import Any
 
 import numpy as np
+
+from covey._arguments import Arrays
+
+_KEPT_WHEN_FLAGGED = {
+    "power_iteration": ("eigenvalues", "eigenvectors"),
+    "qr_updated": ("updated",),
+}
 
 
 class Status(enum.IntEnum):
@@ -21,3 +30,12 @@ class Status(enum.IntEnum):
 
 class LinAlgError(np.linalg.LinAlgError):
     """Some matrix of a batch was flagged."""
+
+
+def with_nan_where_flagged(xp: Any, function: str, outputs: Arrays) -> Arrays:
+    """For a call that should raise for a flag, but cannot, since it runs later."""
+    status, marked = outputs["status"], dict(outputs)
+    for name in _KEPT_WHEN_FLAGGED.get(function, ()):
+        is_ok = status[..., *[None] * (outputs[name].ndim - status.ndim)] == int(Status.OK)
+        marked[name] = xp.where(is_ok, outputs[name], math.nan)
+    return marked

@@ -3,8 +3,9 @@
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from covey._arguments import Array
-from covey._call import Call, HasStatus
-from covey._public import WithStatus, public
+from covey._call import call
+from covey._public import MaybeWithStatus, public
+from covey._results import HasStatus
 from covey._sites import Backend, Kernel
 
 type Cutoff = float | Literal["auto"] | Array | None
@@ -67,7 +68,8 @@ def svd(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Any]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Any]:
     """Factors each m x n matrix as `U @ diag(S) @ Vh`, as `numpy.linalg.svd` does.
 
     With k = min(m, n), S is (..., k), and descends. U is (..., m, m) and Vh (..., n, n) or, without
@@ -82,12 +84,11 @@ def svd(
 
     `a` is at most 4,096 x 256, or 256 x 4,096. `help(covey)` explains the other arguments.
     """
-    function = "svd" if compute_uv else "svdvals"
     options = {"largest": largest, "full_matrices": bool(full_matrices) if compute_uv else None}
-    out = Call(function, options, check, backend, kernel, threads, public_name="svd")(a=a)
-    if not compute_uv:
-        return out["s"], out["status"]
-    return SVDResult(out["u"], out["s"], out["vh"])._with_status(out), out["status"]
+    function = "svd" if compute_uv else "svdvals"
+    out = call(function, {"a": a}, options, check, return_status, backend, kernel, threads)
+    result = SVDResult(out["u"], out["s"], out["vh"])._with_status(out) if compute_uv else out["s"]
+    return (result, out["status"]) if return_status else result
 
 
 @public
@@ -98,10 +99,11 @@ def svdvals(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds the S of `svd` alone, as `numpy.linalg.svdvals` does."""
-    out = Call("svdvals", {}, check, backend, kernel, threads)(a=a)
-    return out["s"], out["status"]
+    out = call("svdvals", {"a": a}, {}, check, return_status, backend, kernel, threads)
+    return (out["s"], out["status"]) if return_status else out["s"]
 
 
 @public
@@ -115,7 +117,8 @@ def pinv(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[Array]:
+    return_status: bool = False,
+) -> MaybeWithStatus[Array]:
     """Finds each m x n matrix's pseudo-inverse (..., n, m), as `numpy.linalg.pinv` does.
 
     rcond, rtol
@@ -127,9 +130,9 @@ def pinv(
     """
     if rcond is not None and rtol is not None:
         raise ValueError("rcond and rtol are both given, but only one may be")
-    call = Call("pinv", {}, check, backend, kernel, threads)
-    out = call(a=a, rcond=cutoffs_for(call, rtol if rcond is None else rcond))
-    return out["inverse"], out["status"]
+    inputs = {"a": a, "rcond": cutoff_of(rtol if rcond is None else rcond)}
+    out = call("pinv", inputs, {}, check, return_status, backend, kernel, threads)
+    return (out["inverse"], out["status"]) if return_status else out["inverse"]
 
 
 @public
@@ -141,7 +144,8 @@ def polar(
     backend: Backend = None,
     kernel: Kernel = "auto",
     threads: int | None = None,
-) -> WithStatus[PolarResult]:
+    return_status: bool = False,
+) -> MaybeWithStatus[PolarResult]:
     """Factors each m x n matrix as `U @ H`, as `scipy.linalg.polar` does, for m >= n.
 
     U (..., m, n) is the nearest matrix with orthonormal columns. H (..., n, n) is Hermitian and
@@ -154,14 +158,17 @@ def polar(
 
     `a` is at most 4,096 x 256. `help(covey)` explains the other arguments.
     """
-    out = Call("polar", {"rotation": rotation}, check, backend, kernel, threads)(a=a)
-    return PolarResult(out["u"], out["h"])._with_status(out), out["status"]
+    out = call(
+        "polar", {"a": a}, {"rotation": rotation}, check, return_status, backend, kernel, threads
+    )
+    result = PolarResult(out["u"], out["h"])._with_status(out)
+    return (result, out["status"]) if return_status else result
 
 
-def cutoffs_for(call: Call, rcond: Cutoff) -> Array | None:
-    """As `Call.unless_number`. "auto" leaves the default."""
+def cutoff_of(rcond: Cutoff) -> Array | None:
+    """Returns None for "auto", which is the default."""
     if not isinstance(rcond, str):
-        return call.unless_number("rcond", rcond)
+        return rcond
     if rcond != "auto":
         raise ValueError(f"rcond is {rcond!r}, but must be a number or 'auto'")
     return None

@@ -1,95 +1,67 @@
-"""Which PyTorch tensors covey can take, and when.
+"""What a PyTorch tensor must be, for the extension to read its memory."""
 
-The compiled core reads and writes a tensor's memory unseen by PyTorch. Whatever records or
-transforms operations would therefore miss the call, and give a wrong answer without a word.
-"""
-
+import functools
 import sys
-from collections.abc import Callable
 from typing import Any
 
-from covey._arguments import Array, is_instance, masked_error
+import numpy as np
+
+from covey._arguments import Array, is_instance, masked_error, working_dtype
 
 
 def is_tensor(value: object) -> bool:
     return is_instance(value, "torch", "Tensor")
 
 
-def never_compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """As `torch.compiler.disable`, but for a program that may load PyTorch later, or never."""
-    disabled = None
-
-    def call(*given: Any, **named: Any) -> Any:
-        nonlocal disabled
-        if "torch._dynamo" not in sys.modules:
-            return function(*given, **named)
-        if disabled is None:
-            disabled = sys.modules["torch"].compiler.disable(function)
-        return disabled(*given, **named)
-
-    # With these marks the graph breaks at the user's own line, and an error can give the reason.
-    vars(call).update(_torchdynamo_disable=True, _torchdynamo_disable_msg="covey cannot be traced")
-    return call
+@functools.cache
+def torch_dtype(dtype: np.dtype[Any]) -> Any:
+    return getattr(sys.modules["torch"], dtype.name)
 
 
-def plain_tensor(name: str, tensor: Array) -> Array:
-    """Returns a tensor whose memory is aligned, and holds all that the tensor means."""
-    torch = sys.modules["torch"]
-    _refuse_transforms(name)
-    if type(tensor) is not torch.Tensor:
-        tensor = _without_subclass(name, tensor)
-    if tensor.requires_grad:
-        raise ValueError(f"{name} requires gradients, which covey has not; pass {name}.detach()")
-    if tensor.layout != torch.strided or tensor.is_nested or not (tensor.is_cpu or tensor.is_cuda):
-        raise TypeError(
-            f"{name} is a {'nested' if tensor.is_nested else tensor.layout} tensor on "
-            f"{tensor.device}, but must be dense, and on the CPU or a CUDA device"
-        )
-    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise ValueError(
-            f"{name} has a forward-mode tangent, but covey has no derivatives; pass {name}.detach()"
-        )
-    if tensor.data_ptr() % tensor.itemsize:
-        tensor = _aligned_copy(tensor)
-    # A conjugated or negated view only notes that in a bit, which its memory does not show.
-    return tensor.resolve_conj().resolve_neg()
-
-
-def traced_error(name: str) -> TypeError:
-    return TypeError(
-        f"{name} is being traced, but covey cannot run under torch.jit.trace, torch.export, "
-        "torch.fx, make_fx or fake tensors; call it outside the traced function"
-    )
-
-
-def _refuse_transforms(name: str) -> None:
-    torch = sys.modules["torch"]
-    if torch._C._are_functorch_transforms_active():
-        raise TypeError(
-            f"{name} is inside a torch.func transform, but covey cannot run under vmap, grad, jvp "
-            "or functionalize; in place of vmap, pass the whole batch"
-        )
-    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    if (
-        torch.jit.is_tracing()
-        or (make_fx is not None and make_fx.get_proxy_mode() is not None)
-        or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
-    ):
-        raise traced_error(name)
-
-
-def _without_subclass(name: str, tensor: Array) -> Array:
+def dense_tensor(name: str, tensor: Array) -> Array:
+    """Refuses a tensor that is not an array of numbers which covey can solve."""
     torch = sys.modules["torch"]
     if isinstance(tensor, torch.masked.MaskedTensor):
         if not tensor.get_mask().to_dense().all():
             raise masked_error(name)
-        return tensor.get_data()
-    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        tensor = tensor.get_data()
+    is_at_hand = tensor.is_cpu or tensor.is_cuda or tensor.is_meta
+    if tensor.layout != torch.strided or tensor.is_nested or not is_at_hand:
         raise TypeError(
-            f"{name} is a {type(tensor).__name__}, whose entries covey cannot read; "
-            "pass a plain dense tensor"
+            f"{name} is a {'nested' if tensor.is_nested else tensor.layout} tensor on "
+            f"{tensor.device}, but must be dense, and on the CPU or a CUDA device"
         )
+    working_dtype(name, tensor.dtype)
     return tensor
+
+
+def readable_tensor(tensor: Array) -> Array:
+    """Returns a tensor whose memory is aligned, and holds all that the tensor means."""
+    torch = sys.modules["torch"]
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
+        tensor = tensor.as_subclass(torch.Tensor)
+    if tensor._is_zerotensor():
+        return tensor.clone()
+    if tensor.data_ptr() % tensor.itemsize:
+        tensor = _aligned_copy(tensor)
+    return tensor.resolve_conj().resolve_neg()
+
+
+def plain_tensor(name: str, tensor: Array) -> Array:
+    """For a tensor that leaves PyTorch, as a number or as another library's array.
+
+    Whatever records or transforms operations would miss the rest of the call, and give a wrong
+    answer without a word.
+    """
+    from covey.torch import is_differentiated, is_recorded
+
+    tensor = dense_tensor(name, tensor)
+    if is_differentiated([tensor]) or is_recorded([tensor]):
+        raise TypeError(
+            f"{name} is being differentiated or traced, which works only for a tensor that is an "
+            "array of the call, and only if the first argument is a tensor too"
+        )
+    return readable_tensor(tensor.detach())
 
 
 def _aligned_copy(tensor: Array) -> Array:

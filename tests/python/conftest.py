@@ -1,12 +1,13 @@
 """Runs a test that takes `site` on each kind of array and back end."""
 
 import os
+import tracemalloc
 from pathlib import Path
 
 import covey
 import numpy as np
 import pytest
-from covey import _core, _sites
+from covey import _core
 
 
 class Site:
@@ -37,6 +38,30 @@ def need_gpu():
 def cupy():
     need_gpu()
     return pytest.importorskip("cupy")
+
+
+# JAX would take most of the GPU's memory from the other tests.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def torch_device(request):
+    torch = pytest.importorskip("torch")
+    if request.param == "cuda" and not (_core.gpu_name() and torch.cuda.is_available()):
+        pytest.skip("needs a GPU, and PyTorch for it")
+    return request.param
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def jax_device(request):
+    """It is also the default device."""
+    jax = pytest.importorskip("jax")
+    if request.param == "cuda" and not (_core.gpu_name() and jax.default_backend() == "gpu"):
+        pytest.skip("needs a GPU, and JAX for it")
+    device = jax.devices(request.param)[0]
+    with jax.default_device(device):
+        yield device
 
 
 @pytest.fixture(params=["cpu", "eigen", "cuda", "cuda-block", "cupy"])
@@ -78,6 +103,8 @@ def calls(noise):
         return [
             *[(covey.qr, [tall], {"mode": mode}) for mode in ("reduced", "complete", "r", "raw")],
             (covey.qr, [tall[0, 0]], {"pivoting": True}),
+            (covey.apply_q, [tall.mT, square[..., 0] / 2, b], {"adjoint": True}),
+            (covey.form_q, [tall.mT, square[0, 0, 0] / 2], {"columns": 5}),
             (covey.eigh, [square], {"largest": 2}),
             (covey.eigvalsh, [square[0, 0]], {"UPLO": "U"}),
             (covey.eig, [definite], {}),
@@ -114,8 +141,8 @@ def same_results():
         pairs = [(found, expected)]
         if isinstance(expected, tuple):
             assert type(found) is type(expected)
-            names = [name for name in vars(expected) if not name.startswith("_")]
-            names += ["rank"] if getattr(expected, "rank", None) is not None else []
+            hidden = ("status", "rank", "iterations", "residual")
+            names = [name for name in hidden if getattr(expected, name, None) is not None]
             fields = [(getattr(found, name), getattr(expected, name)) for name in names]
             pairs = [*zip(found, expected, strict=True), *fields]
         for given, wanted in pairs:
@@ -129,21 +156,18 @@ def same_results():
 
 
 @pytest.fixture
-def pointers(monkeypatch):
-    """Notes where each array lies that reaches the compiled core, or 0 if it has no entries."""
-    seen = []
-    for site, address in (
-        (_sites.NumpySite, lambda array: array.ctypes.data),
-        (_sites.CupySite, lambda array: array.data.ptr),
-        (_sites.TorchSite, lambda array: array.data_ptr()),
-    ):
+def peak_bytes():
+    """Of what NumPy allocates in a call."""
 
-        def export(self, array, address=address, original=site.export):
-            seen.append(address(array) if 0 not in array.shape else 0)
-            return original(self, array)
+    def measure(call):
+        tracemalloc.start()
+        try:
+            call()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
 
-        monkeypatch.setattr(site, "export", export)
-    return seen
+    return measure
 
 
 @pytest.fixture

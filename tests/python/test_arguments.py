@@ -63,3 +63,29 @@ def test_a_wrong_power_option_names_its_cause(a, options, error, message):
 def test_a_missing_gpu_is_an_error_and_not_a_substitute():
     with pytest.raises(RuntimeError, match="cannot use a GPU"):
         covey.qr(EYE, backend="cuda")
+
+
+@pytest.mark.parametrize("function", [covey.eigh, covey.eigvalsh])
+def test_a_pencil_in_scipys_order_is_told_to_name_b(function):
+    with pytest.raises(TypeError, match="b=b"):
+        function(EYE, EYE)
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("ridge", lambda a, x: covey.lstsq(a, EYE, ridge=x).x),
+        ("ridge", lambda a, x: covey.lstsq(EYE, a, ridge=x, rcond=0).x),
+        ("loading", lambda a, x: covey.inv(a, loading=x)),
+        ("rcond", lambda a, x: covey.lstsq(a, EYE, rcond=x).x),
+    ],
+)
+@pytest.mark.parametrize("batch", [(4,), (4, 2)])
+def test_one_number_for_each_matrix_must_not_keep_the_matrix_axes(name, call, batch):
+    a = np.tile(EYE, (*batch, 1, 1))
+    for rest in (1,), (1, 1):
+        with pytest.raises(ValueError, match=rf"ambiguous .* write {name}\[\.\.\., 0"):
+            call(a, np.zeros(batch + rest))
+    assert call(a, np.zeros(batch)).shape == a.shape
+    assert call(a, np.zeros((5, *[1] * len(batch)))).shape == (5, *a.shape)
+    assert call(a[None], np.zeros((4, *[1] * len(batch)))).shape == (4, *a.shape)

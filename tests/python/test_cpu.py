@@ -1,4 +1,6 @@
+import inspect
 import multiprocessing
+import os
 import select
 import shutil
 import signal
@@ -17,6 +19,37 @@ def test_the_cpu_is_the_default_for_numpy_and_threads_change_no_bit(noise):
     default = covey.qr(a, mode="r")
     assert np.array_equal(default, covey.qr(a, mode="r", backend="cpu", threads=2))
     assert not np.array_equal(default, covey.qr(a, mode="r", backend="eigen"))
+
+
+def others_share(call):
+    """Of the processor time that the call takes, the share that is not its own thread's."""
+    own, total = time.thread_time(), time.process_time()
+    call()
+    return 1 - (time.thread_time() - own) / (time.process_time() - total)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
+def test_a_large_batch_takes_as_many_threads_as_its_library_would():
+    script = f"""
+import os, time, covey, numpy as np, torch
+{inspect.getsource(others_share)}
+def is_spread(a, times=1, **options):
+    return others_share(lambda: [covey.eigvalsh(a, **options) for _ in range(times)]) > 0.1
+
+a = np.broadcast_to(np.random.default_rng(1).standard_normal((16, 16)), (100_000, 16, 16))
+tensor = torch.tensor(a[0]).expand(a.shape)
+torch.set_num_threads(1)
+assert not is_spread(a)
+del os.environ["OMP_NUM_THREADS"]
+assert is_spread(a) and is_spread(np.broadcast_to(a[:400].copy(), (250, 400, 16, 16)))
+assert not is_spread(a, threads=1) and not is_spread(a[:64], 1000) and not is_spread(tensor)
+torch.set_num_threads(2)
+assert is_spread(tensor)
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+assert not is_spread(a)
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True, timeout=120)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

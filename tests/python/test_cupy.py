@@ -83,11 +83,13 @@ def test_a_graph_keeps_the_memory_of_a_call_that_raises(cupy, pool):
     a = cupy.ones((64, 4, 4), np.int32)
 
     def refused():
-        # The launch fails, after the cast of `a` has been captured.
-        with mock.patch("covey._call._core") as core:
-            core.functions["eigvalsh"].run.side_effect = RuntimeError("cannot launch")
-            with pytest.raises(RuntimeError, match="cannot launch"):
-                covey.eigvalsh(a, check=False)
+        # The call fails, after the cast of `a` has been captured.
+        failure = RuntimeError("cannot launch")
+        with (
+            mock.patch("covey._signature.Signature.with_all_batch_axes", side_effect=failure),
+            pytest.raises(RuntimeError, match="cannot launch"),
+        ):
+            covey.eigvalsh(a, check=False)
 
     refused()
     graph, _ = captured(cupy, refused)
@@ -160,3 +162,28 @@ def test_a_gpu_array_is_never_moved_unasked(cupy):
         covey.qr(cupy.eye(3), backend="eigen")
     with pytest.raises(TypeError, match="start is a CuPy array"):
         covey.power_iteration(np.eye(3), start=cupy.ones(3))
+
+
+def test_a_flag_cannot_raise_in_a_capture_and_shows_as_nan(cupy, pool):
+    r, rows = cupy.eye(2), cupy.array([[[1.0, 0]], [[np.inf, 0]]])
+    graph, updated = captured(cupy, lambda: covey.qr_update(r, rows))
+    graph.launch()
+    assert np.isnan(updated.get()).all((1, 2)).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("count", [3, 100_000])
+def test_a_flag_in_a_batch_of_any_size_raises(cupy, count):
+    a = cupy.tile(cupy.eye(2), (count, 1, 1))
+    covey.inv(a)
+    a[-1] = 0
+    with pytest.raises(covey.LinAlgError, match=rf"matrix \[{count - 1}\]"):
+        covey.inv(a)
+
+
+def test_long_runs_of_a_batch_whose_axes_do_not_merge_are_not_copied(cupy, pool):
+    a = cupy.random.standard_normal((1000, 20, 16, 16)).swapaxes(0, 1)
+    pool.free_all_blocks()
+    before = pool.total_bytes()
+    values = covey.svdvals(a)
+    assert pool.total_bytes() - before < a.nbytes / 10
+    assert cupy.array_equal(values, covey.svdvals(a.copy()))

@@ -6,7 +6,7 @@ import tracemalloc
 import covey
 import numpy as np
 import pytest
-from covey import _sites
+from covey._call import Call
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -17,25 +17,29 @@ def in_chunks(array, batch_chunks=2):
     return da.from_array(array, chunks=(batch_chunks,) * (array.ndim - 1) + (1,))
 
 
-def test_every_call_is_lazy_and_gives_numpys_results(dtype, calls, same_results, pointers):
+@pytest.fixture
+def solved(monkeypatch):
+    """Gains an item for each chunk that is solved."""
+    calls, solve = [], Call.solve
+    monkeypatch.setattr(Call, "solve", lambda *x, **named: calls.append(1) or solve(*x, **named))
+    return calls
+
+
+def test_every_call_is_lazy_and_gives_numpys_results(dtype, calls, same_results, solved):
     def computed(lazy):
         result = lazy.compute()
         assert (lazy.shape, lazy.dtype) == (result.shape, result.dtype)
         return result
 
     for function, arguments, options in calls(dtype):
-        pointers.clear()
+        solved.clear()
         found = function(*map(in_chunks, arguments), **options)
-        assert not any(pointers)
+        assert not solved
         same_results(found, function(*arguments, **options), computed, exactly=False)
 
 
-def test_each_chunk_is_solved_once_for_all_its_results(noise, monkeypatch):
+def test_each_chunk_is_solved_once_for_all_its_results(noise, solved):
     result = covey.qr(da.from_array(noise((50, 4, 3)), chunks=(10, 4, 3)))
-    solved, executor = [], _sites.NumpySite.executor
-    monkeypatch.setattr(
-        _sites.NumpySite, "executor", lambda site: solved.append(1) or executor(site)
-    )
     dask.compute(result.Q, result.R, result.status)
     assert len(solved) == 5
 

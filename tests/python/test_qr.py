@@ -79,3 +79,18 @@ def test_a_result_has_numpys_fields_and_survives_pickling(noise):
     assert copy._fields == ("Q", "R")
     assert np.array_equal(copy.R, result.R)
     assert copy.status.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 3), (3, 5)])
+def test_stored_reflectors_give_numpys_q(site, dtype, noise, shape):
+    a = noise(shape, dtype)
+    h, tau = map(site.put, np.linalg.qr(a, "raw"))
+    q, c = np.linalg.qr(a, "complete").Q, noise((shape[-2], 2), dtype)
+    for found, expected in (
+        (site.form_q(h, tau), q[..., : min(shape[-2:])]),
+        (site.form_q(h, tau, columns=shape[-2]), q),
+        (site.apply_q(h, tau, c), q @ c),
+        (site.apply_q(h, tau, c[:, 0], adjoint=True), q.conj().mT @ c[:, 0]),
+    ):
+        assert found.dtype == dtype
+        np.testing.assert_allclose(site.get(found), expected, atol=50 * np.finfo(dtype).eps)

@@ -1,12 +1,12 @@
+import subprocess
+import sys
+
 import covey
 import numpy as np
 import pytest
 from covey import _core
 
 torch = pytest.importorskip("torch")
-FakeTensorMode = pytest.importorskip("torch._subclasses").FakeTensorMode
-FlopCounterMode = pytest.importorskip("torch.utils.flop_counter").FlopCounterMode
-make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 
 
 needs_gpu = pytest.mark.skipif(
@@ -14,9 +14,9 @@ needs_gpu = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
-def device(request):
-    return request.param
+@pytest.fixture
+def device(torch_device):
+    return torch_device
 
 
 def test_every_call_returns_tensors_with_numpys_numbers(device, dtype, calls, same_results):
@@ -30,10 +30,18 @@ def test_every_call_returns_tensors_with_numpys_numbers(device, dtype, calls, sa
         same_results(found, function(*arguments, **options, backend=device), to_numpy)
 
 
-def test_a_strided_tensor_goes_in_with_no_copy(device, pointers):
-    a = torch.rand(6, 5, 8, device=device)[::2, :, 1::2].mT
+def test_importing_covey_imports_no_framework():
+    script = "import covey, sys; covey.det([[1]]); assert not {'torch', 'jax'} & {*sys.modules}"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_strided_tensor_goes_in_with_no_copy(device):
+    a = torch.rand(6, 3, 5, 8, device=device)[::2, :2, :, 1::2].mT
     covey.qr(a)
-    assert a.data_ptr() in pointers
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        r = covey.qr(a).R
+    assert {e.name for e in profile.events() if "aten" in e.name} == {"aten::empty_strided"}
+    assert torch.allclose(r, covey.qr(a.contiguous()).R, atol=1e-6)
 
 
 def test_the_lazy_conjugate_and_negative_bits_count(device, noise):
@@ -75,100 +83,11 @@ def test_an_unaligned_tensor_is_solved(device, noise, view):
         assert torch.equal(call(a), call(aligned))
 
 
-EYE = torch.eye(2)
-# Each takes a tensor with no axes.
-every_way_in = pytest.mark.parametrize(
-    "call",
-    [
-        lambda x: covey.eigvalsh(x * EYE),
-        lambda x: covey.lstsq(EYE, x * EYE).x,
-        lambda x: torch.tensor(covey.lstsq(np.eye(2), x * EYE).x),
-        lambda x: torch.tensor(covey.eigvalsh([[x]])),
-        lambda x: covey.lstsq(EYE, EYE, ridge=x).x,
-        lambda x: covey.eigvalsh(EYE, b=EYE, loading=x),
-        lambda x: torch.tensor(covey.eigvalsh(np.eye(2), b=np.eye(2), loading=x)),
-        lambda x: covey.qr_update(EYE, EYE, forget=x),
-        lambda x: covey.power_iteration(EYE, shift=x).eigenvalue,
-        lambda x: covey.power_iteration(EYE, tol=x).eigenvalue,
-    ],
-)
-
-
-def with_a_tangent(call, x):
-    with torch.autograd.forward_ad.dual_level():
-        return call(torch.autograd.forward_ad.make_dual(x, torch.ones(())))
-
-
-def with_fake_tensors(call, x):
-    with FakeTensorMode(allow_non_fake_inputs=True) as mode:
-        return call(mode.from_tensor(x))
-
-
-def exported(call, x):
-    class Module(torch.nn.Module):
-        def forward(self, x):
-            return call(x)
-
-    return torch.export.export(Module(), (x,), strict=False)
-
-
-def with_make_fx(**options):
-    return lambda call, x: make_fx(call, _allow_non_fake_inputs=True, **options)(x)
-
-
-@every_way_in
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("transform", "message"),
-    [
-        (lambda call, x: call(x.requires_grad_()), "requires gradients"),
-        (with_a_tangent, "forward-mode tangent"),
-        (lambda call, x: torch.func.jvp(call, (x,), (x,)), "torch.func transform"),
-        (lambda call, x: torch.func.jacrev(call)(x), "torch.func transform"),
-        (lambda call, x: torch.vmap(call)(x[None]), "torch.func transform"),
-        (lambda call, x: torch.func.functionalize(call)(x), "torch.func transform"),
-        (lambda call, x: torch.jit.trace(call, x), "is being traced"),
-        (with_make_fx(tracing_mode="real"), "is being traced"),
-        (with_make_fx(tracing_mode="fake"), "is being traced"),
-        (with_make_fx(tracing_mode="symbolic"), "is being traced"),
-        (with_make_fx(pre_dispatch=True), "is being traced"),
-        (lambda call, _: torch.fx.symbolic_trace(call), "is being traced"),
-        (with_fake_tensors, "is being traced"),
-        (exported, "is being traced"),
-    ],
-)
-def test_what_would_miss_the_call_is_refused(call, transform, message):
-    with pytest.raises((TypeError, ValueError), match=message):
-        transform(call, torch.tensor(0.5))
-
-
-def test_a_fake_tensor_is_refused_outside_its_mode():
-    with pytest.raises(TypeError, match="a is a FakeTensor"):
-        covey.qr(FakeTensorMode().from_tensor(EYE))
-
-
-def test_a_tensor_with_no_derivative_is_solved_beside_those_that_have_one():
-    frozen = torch.nn.Parameter(3 * EYE, requires_grad=False)
-    with torch.autograd.forward_ad.dual_level(), FlopCounterMode(display=False):
-        assert covey.eigvalsh(frozen, b=EYE, loading=torch.tensor(0.5)).tolist() == pytest.approx(
-            [2, 2]
-        )
-
-
-@every_way_in
-@pytest.mark.filterwarnings("ignore")
-def test_a_compiled_function_gives_the_eager_results(call):
-    torch.compiler.reset()
-    compiled = torch.compile(lambda x: 2 * call(x / 2), backend="aot_eager")
-    for x in torch.tensor([0.5, 1.5]):
-        assert torch.equal(compiled(x), 2 * call(x / 2))
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_whole_graph_cannot_be_compiled():
-    torch.compiler.reset()
-    with pytest.raises(RuntimeError, match="covey cannot be traced"):
-        torch.compile(lambda a: covey.eigvalsh(a), fullgraph=True, backend="eager")(EYE)
+def test_a_status_that_waits_to_be_made_has_the_batchs_shape(device):
+    a = torch.eye(2, device=device).repeat(3, 4, 1, 1)
+    result = covey.lstsq(a, a[0, 0, 0])
+    assert torch.equal(result.status, covey.lstsq(a, a[0, 0, 0], check=False).status)
+    assert result.rank.tolist() == [[2] * 4] * 3
 
 
 def test_a_flagged_tensor_names_its_matrix(device):
@@ -182,7 +101,6 @@ def test_a_flagged_tensor_names_its_matrix(device):
 @pytest.mark.parametrize(
     ("spoil", "error", "message"),
     [
-        (lambda a: a.requires_grad_(), ValueError, r"requires gradients.*\.detach"),
         (lambda a: a.half(), TypeError, "has dtype torch.float16"),
         (lambda a: a.bfloat16(), TypeError, "has dtype torch.bfloat16"),
         (lambda a: a.chalf(), TypeError, "has dtype torch.complex32"),
@@ -220,13 +138,14 @@ def test_work_is_ordered_on_the_current_stream():
 
 
 @needs_gpu
-def test_unchecked_calls_are_captured_in_a_graph(calls, same_results):
+@pytest.mark.parametrize("check", [False, True])
+def test_calls_are_captured_in_a_graph(calls, same_results, check):
     # The last needs a workspace.
     for function, arguments, options in [*calls(np.complex64), (covey.qr, [np.eye(256)], {})]:
         inputs = [torch.tensor(x, device="cuda") for x in arguments]
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
-            found = function(*inputs, **options, check=False)
+            found = function(*inputs, **options, check=check)
         inputs[0] *= 3
         graph.replay()
         expected = function(arguments[0] * 3, *arguments[1:], **options, backend="cuda")

@@ -21,7 +21,7 @@ from covey._cli.operations import is_definite, results_of, screened, specs_of
 from covey._cli.results import drafts_of, mapped_result
 from covey._cli.text import complain, index_text, printable, say
 from covey._signature import ArraySpec
-from covey._sites import site_for
+from covey._sites import executor_for
 
 _MOST_NAMED = 20
 _RATIO_LIMIT = 30
@@ -105,7 +105,7 @@ def check(options: Namespace) -> bool:
     if others:
         raise ValueError(f"check {options.operation} takes one file")
     flags = Flags()
-    site = site_for(None, options.backend, "auto", options.threads)
+    executor = executor_for(False, options.backend, "auto", options.threads)
     worst: dict[str, list[tuple[float, tuple[int, ...]]]] = {"residual": [], "disagreement": []}
     for piece, given in batch.pieces(2 * _bytes_each(specs_of(options, batch))):
         arrays = screened(options, batch, piece, given)
@@ -115,8 +115,8 @@ def check(options: Namespace) -> bool:
         dtype = results["x"].dtype if "x" in results else batch.dtype
         compare = partial(
             _core.compare,
-            site.executor(),
-            [site.export(_as_batch(array, a.shape[:-2], dtype)) for array in arrays],
+            executor,
+            [_as_batch(array, a.shape[:-2], dtype) for array in arrays],
             options.operation,
             options.triangle == "upper",
             is_definite(options),
@@ -156,7 +156,7 @@ def _as_batch(array: Array, batch: tuple[int, ...], dtype: DTypeLike) -> Array:
     """With one batch axis. A vector is a column that all matrices share."""
     if array.ndim == 1:
         array = np.broadcast_to(array[:, None], (*batch, len(array), 1))
-    return array.astype(dtype, copy=False).reshape(-1, *array.shape[-2:])
+    return np.require(array, dtype, ["C", "A"]).reshape(-1, *array.shape[-2:])
 
 
 def _awaited[R](call: Callable[[], R]) -> R:

@@ -12,6 +12,7 @@ from covey._call import Call
 from covey._cli.batch import Batch, Piece, index_in_batch
 from covey._cli.text import index_text
 from covey._signature import ArraySpec, operands_of
+from covey._sites import check_site_options
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def specs_of(options: Namespace, batch: Batch) -> dict[str, ArraySpec]:
 
 
 def results_of(options: Namespace, arrays: list[Array]) -> dict[str, Array]:
-    outputs = _call_for(options)(**dict(zip("ab", arrays, strict=False)))
+    outputs = _call_for(options)(dict(zip("ab", arrays, strict=False)))
     return {_FILE_NAMES.get(name, name): array for name, array in outputs.items()}
 
 
@@ -105,7 +106,14 @@ def _call_for(options: Namespace) -> Call:
         "tolerance": given.get("tol"),
     }
     passed = {name: given.get(name) for name in _core.functions[function].options}
-    return Call(function, passed, False, options.backend, "auto", options.threads)
+    return Call(
+        function,
+        passed,
+        False,
+        options.backend,
+        "auto",
+        check_site_options(options.backend, "auto", options.threads),
+    )
 
 
 def screened(options: Namespace, batch: Batch, piece: Piece, arrays: list[Array]) -> list[Array]:
