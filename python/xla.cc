@@ -46,6 +46,9 @@ class Attributes {
     return (get<std::uint64_t>("operands") >> number & 1U) != 0;
   }
 
+  /// Every other operand is row-major.
+  bool first_is_column_major() const { return get<bool>("first_by_columns"); }
+
   detail::ScalarType scalar() const { return choice<detail::ScalarType>("scalar"); }
 
   Executor executor() const {
@@ -99,6 +102,10 @@ ffi::Error handle(const ffi::RemainingArgs& inputs, const ffi::RemainingRets& ou
     const std::span shape(buffer.dimensions().begin(), buffer.dimensions().size());
     std::vector<std::int64_t> strides(shape.size());
     set_dense_strides(shape, strides);
+    if (number == 1 && attributes.first_is_column_major()) {
+      strides.back() = shape[shape.size() - 2];
+      strides[shape.size() - 2] = 1;
+    }
     const auto bytes = static_cast<std::int64_t>(ffi::ByteWidth(buffer.element_type()));
     if (!call.add(operand, {buffer.untyped_data(), bytes, shape, strides}))
       throw std::invalid_argument("the batch axes do not broadcast");

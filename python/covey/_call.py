@@ -20,6 +20,10 @@ from covey._status import with_nan_where_flagged
 from covey._tensors import is_tensor
 
 
+def is_compiling() -> bool:
+    return "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling()
+
+
 def call(
     function: str,
     inputs: dict[str, Any],
@@ -37,7 +41,7 @@ def call(
     optional outputs too. Most calls need no more Python than this, so every line here counts.
     """
     check = not (return_status or not check)
-    if "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
+    if is_compiling():
         from covey._dynamo import call_while_compiling
 
         return call_while_compiling(
@@ -74,6 +78,8 @@ class Call:
     kernel: Kernel
     threads: int | None
     with_optional: bool = False
+    first_is_transpose: bool = False
+    """A hint to JAX, whose arrays have no strides to tell that. It changes no result."""
 
     def __hash__(self) -> int:
         return hash((self.function, *sorted(self.options)))

@@ -21,7 +21,7 @@ def call_while_compiling(
     is_for_graph = isinstance(first, torch.Tensor) and not any(
         isinstance(value, torch.Tensor) for value in options.values()
     )
-    solve = _in_graph if is_for_graph else _untraced
+    solve = _in_graph if is_for_graph and not _is_in_forward_mode() else _untraced
     outputs = solve(function, inputs, options, *settings)
     return dict(zip(_names_of_outputs(function, settings[-1]), outputs, strict=True))
 
@@ -34,7 +34,8 @@ def _in_graph(
 
 
 @torch.compiler.disable(  # type: ignore[untyped-decorator]
-    reason="covey is compiled only if its first argument is a tensor, and its options are numbers"
+    reason="covey is compiled only if its first argument is a tensor, its options are numbers, "
+    "and no forward derivative is being taken"
 )
 def _untraced(function: str, inputs: dict[str, Any], *rest: Any) -> list[Array]:
     return list(Call(function, *rest)(inputs).values())
@@ -49,3 +50,9 @@ def _fixed(arguments: dict[str, Any]) -> dict[str, Any]:
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _names_of_outputs(function: str, with_optional: bool) -> tuple[str, ...]:
     return outputs_of(function, with_optional)
+
+
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _is_in_forward_mode() -> bool:
+    """A forward derivative nests a transform, which corrupts PyTorch's state while it compiles."""
+    return bool(torch.autograd.forward_ad._current_level >= 0)

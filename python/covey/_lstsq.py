@@ -1,11 +1,12 @@
 """Least squares and the Gram solve."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from covey._arguments import Array, shape_of
-from covey._call import call
+from covey._call import call, is_compiling
 from covey._public import MaybeWithStatus, public
 from covey._results import HasStatus
 from covey._sites import Backend, Kernel
@@ -23,9 +24,12 @@ class LstsqResult(_Solution, HasStatus):
     _ranks: Array
     _full_rank: int | None
 
-    @property
+    @functools.cached_property
     def rank(self) -> Array:
         """Each matrix's rank, or 0 if it is flagged. With a ridge and no `rcond`, this is None."""
+        return self._counted_rank()
+
+    def _counted_rank(self) -> Array:
         if self._full_rank is None:
             return self._ranks
         # The product keeps the status's library and integer type.
@@ -71,6 +75,8 @@ def lstsq(
     is_plain = rcond is None and isinstance(ridge, int | float | np.generic) and ridge == 0
     result._ranks = out.get("ranks")
     result._full_rank = min(shape_of(a)[-2:]) if is_plain else None
+    if is_compiling():  # Dynamo cannot read a named tuple's property.
+        result.rank = result._counted_rank()
     return (result, out["status"]) if return_status else result
 
 

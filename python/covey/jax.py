@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
+from jax.extend.mlir.dialects import sdy
 from jax.interpreters import ad, batching, mlir
 
 from covey import _core
@@ -213,28 +214,27 @@ def _lower(context: Any, *values: Any, call: Call, names: tuple[str, ...], is_on
         else one
         for name, one in zip(names, context.avals_in, strict=True)
     ]
-    shapes = [one.shape for one in types]
-    spread = mlir.lower_fun(lambda *arrays: list(map(jnp.broadcast_to, arrays, shapes)))
-    values = spread(context.replace(avals_out=types), *values)
-    context = context.replace(avals_in=types)
-    if not is_partitioned:
-        return jax.ffi.ffi_lowering(_TARGET)(context, *values, **attributes)
-
-    partitioning = {
-        "mhlo.frontend_attributes": mlir.ir_attribute(
-            {"num_batch_dims": str(len(signature.batch))}
-        ),
-        "sdy.sharding_rule": _sharding_rule(signature.batch, types, context.avals_out),
-    }
-    lowering = jax.ffi.ffi_lowering(_TARGET, extra_attributes=partitioning)
-    return lowering(context, *values, **attributes)
+    # A transpose that is laid out by columns is the array that it came from, and needs no copy.
+    is_by_columns = call.first_is_transpose and not is_partitioned
+    layouts = [tuple(reversed(range(one.ndim))) for one in types]
+    if is_by_columns:
+        layouts[0] = (layouts[0][1], layouts[0][0], *layouts[0][2:])
+    if types != list(context.avals_in):
+        shapes = [one.shape for one in types]
+        spread = mlir.lower_fun(lambda *arrays: list(map(jnp.broadcast_to, arrays, shapes)))
+        values = spread(context.replace(avals_out=types), *values)
+    extras = _partitioning(signature.batch, types, context.avals_out) if is_partitioned else {}
+    lowering = jax.ffi.ffi_lowering(_TARGET, operand_layouts=layouts, extra_attributes=extras)
+    return lowering(
+        context.replace(avals_in=types), *values, first_by_columns=is_by_columns, **attributes
+    )
 
 
 def _splits_into_small_launches(operand: Any, batch: tuple[int, ...]) -> bool:
     """Axes do not merge where an operand has only some, and a launch then covers just one."""
     own, matrix = operand.shape[: len(batch)], operand.shape[len(batch) :]
     launch_bytes = max(batch, default=1) * math.prod(matrix) * operand.dtype.itemsize
-    return own != batch and math.prod(own) > 1 and launch_bytes < 1 << 20
+    return bool(own != batch and math.prod(own) > 1 and launch_bytes < 1 << 20)
 
 
 def _attribute(option: Any, kind: _core.Type) -> Any:
@@ -243,10 +243,15 @@ def _attribute(option: Any, kind: _core.Type) -> Any:
     return option if isinstance(option, bool) else np.array(option)[()]
 
 
+def _partitioning(batch: tuple[int, ...], inputs: list[Any], outputs: list[Any]) -> dict[str, Any]:
+    return {
+        "mhlo.frontend_attributes": mlir.ir_attribute({"num_batch_dims": str(len(batch))}),
+        "sdy.sharding_rule": _sharding_rule(batch, inputs, outputs),
+    }
+
+
 def _sharding_rule(batch: tuple[int, ...], inputs: list[Any], outputs: list[Any]) -> Any:
     """For Shardy: the arrays share their batch axes, and a device needs the others whole."""
-    from jax.extend.mlir.dialects import sdy
-
     sizes = list(batch)
 
     def mapping(array: Any) -> Any:

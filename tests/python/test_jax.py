@@ -105,3 +105,18 @@ def test_an_exported_function_takes_a_batch_of_any_size(jax_device):
     )
     function = export(jax.ShapeDtypeStruct(shape, np.float32))
     np.testing.assert_allclose(function.call(np.float32([3 * np.eye(2)] * 5)), [9] * 5, rtol=1e-6)
+
+
+def test_a_gradient_is_exported_for_both_platforms(noise):
+    a, b = noise((6, 3, 3), np.float32), noise((6, 3, 2), np.float32)
+    gradient = jax.jit(jax.grad(lambda b: covey.solve(a, b).sum()))
+    allowed = [jax.export.DisabledSafetyCheck.custom_call("covey")]
+    exported = jax.export.export(gradient, platforms=("cpu", "cuda"), disabled_checks=allowed)(b)
+    np.testing.assert_allclose(a.mT @ np.asarray(exported.call(b)), np.ones_like(b), atol=1e-4)
+
+
+@pytest.mark.parametrize("shared", [(20, 1, 30), (1, 20, 1)])
+def test_an_operand_may_have_only_some_batch_axes(jax_device, noise, shared):
+    a, b = noise((20, 20, 30, 3, 2), np.float32), noise((*shared, 3, 1), np.float32)
+    found = jax.jit(lambda a, b: covey.lstsq(a, b, ridge=1).x)(a, b)
+    np.testing.assert_allclose(found, covey.lstsq(a, b, ridge=1).x, atol=1e-5)

@@ -60,3 +60,23 @@ def test_single_precision_keeps_its_digits(jax_device, noise):
 def test_what_has_no_derivative_raises():
     with pytest.raises(NotImplementedError, match="with tol=0"):
         jax.grad(lambda a: covey.power_iteration(a, tol=0).eigenvalue)(np.ones((2, 2)))
+
+
+@every_case
+def test_strict_promotion_is_no_obstacle(noise, case):
+    function, arrays = sample(case, noise, np.complex128)
+    # Only the call is differentiated, since a case's own arithmetic may promote.
+    jaxpr = jax.make_jaxpr(function)(*arrays).jaxpr
+    (call,) = (one for one in jaxpr.eqns if one.primitive.name == "covey")
+
+    def jvp(*inputs):
+        return jax.jvp(lambda *x: call.primitive.bind(*x, **call.params), inputs, inputs)
+
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        outputs, tangents = jax.eval_shape(jvp, *(one.aval for one in call.invars))
+    assert [x.shape for x in tangents] == [x.shape for x in outputs]
+
+
+def test_a_gradient_needs_no_jit():
+    with jax.disable_jit():
+        assert jax.grad(covey.det)(2 * np.eye(2)).tolist() == [[2, 0], [0, 2]]

@@ -1,7 +1,7 @@
 import covey
 import numpy as np
 import pytest
-from smooth import every_case, hermitian, loss_of, projector, real_and_complex, sample
+from smooth import every_case, flat, hermitian, loss_of, projector, real_and_complex, sample
 
 torch = pytest.importorskip("torch")
 
@@ -155,6 +155,91 @@ def test_a_flagged_matrix_spoils_only_its_own_gradient(tensors):
         covey.inv(a)
     (found,) = gradients(lambda a: covey.inv(a, check=False)[0].sum(), a)
     assert found.isnan().any(-1).any(-1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "name", ["qr", "eigh", "eig", "svd", "pinv", "polar", "det", "slogdet", "cholesky"]
+)
+def test_a_matrix_with_nan_has_no_finite_gradient(tensors, name):
+    (a,) = tensors(np.stack([np.eye(2), np.full((2, 2), np.nan)]))
+    results = flat(lambda a: getattr(covey, name)(a, check=False))(a)
+    for result in results:
+        (found,) = torch.autograd.grad(result.real.sum(), a, retain_graph=True)
+        assert found.isnan().any(-1).any(-1).tolist() == [False, True]
+
+
+def test_an_unconverged_estimate_has_no_finite_gradient(tensors):
+    (a,) = tensors(np.diag([1, 0.99]))
+    (found,) = gradients(lambda a: covey.power_iteration(a, max_iterations=2, check=False)[0], a)
+    assert found.isnan().all()
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        [[1, 1, 0], [1, 1 + 1e-3, 1], [0, 0, 1]],
+        np.eye(12) - 3 * np.eye(12, k=1) + 1e-9 * np.eye(12, k=-11),
+        [[1e-12, 2e-12, 1e-12], [3, 1, 2], [1e12, 1e12, 5e12]],
+        np.array([[1, 2, 1], [3, 1, 2], [1, 1, 5]]) * [1e20, 1, 1e-20],
+        np.diag([2e38, 1e-19, 1e-19]),
+        np.eye(32) + 100,
+        np.linalg.qr(np.cos(np.arange(200 * 200).reshape(200, 200) ** 2)).Q,
+    ],
+)
+def test_a_determinant_has_its_gradient_at_any_condition_and_scale(tensors, matrix):
+    (a,) = tensors(np.float32(matrix))
+    exact = a.detach().double()
+    inverse = torch.linalg.inv(exact).mT
+    for loss, expected in (
+        (covey.det, exact.det() * inverse),
+        (lambda a: covey.slogdet(a)[1], inverse),
+    ):
+        (found,) = gradients(loss, a)
+        assert (found - expected).norm() < 1e-2 * expected.norm()
+
+
+def test_an_exact_fits_residual_has_a_bounded_gradient(tensors, noise):
+    a = noise((500, 4, 3))
+    _, of_b = gradients(lambda *x: covey.lstsq(*x)[1].sum(), *tensors(a, a @ noise((3, 1))))
+    assert of_b.norm(dim=-2).max() <= 4
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+@pytest.mark.parametrize("rcond", [None, "auto"])
+def test_a_fit_has_its_gradient_at_any_scale(tensors, noise, scale, rcond):
+    a, b = noise((5, 3), np.float32), noise((5,), np.float32)
+
+    def at(scale):
+        inputs = tensors(scale * a, scale * b)
+        return gradients(lambda *x: covey.lstsq(*x, rcond=rcond).x.sum(), *inputs)
+
+    for found, expected in zip(at(scale), at(1), strict=True):
+        assert torch.allclose(found * scale, expected, atol=1e-5)
+
+
+def test_a_wide_fits_residual_has_its_gradient_at_any_scale(tensors, noise):
+    a, b = noise((3, 5), np.float32), noise((3,), np.float32)
+
+    def of_b(scale):
+        return gradients(lambda *x: covey.lstsq(*x, ridge=1)[1], *tensors(a, scale * b))[1]
+
+    assert torch.allclose(of_b(1e-25), of_b(1), atol=1e-5)
+
+
+def test_an_updates_gradient_does_not_square_the_condition_number(tensors, noise):
+    rows = with_values(noise, np.float32, [1, 1e-2, 1e-4], 6).astype(np.float32)
+
+    def of_rows(dtype):
+        inputs = tensors(np.zeros((3, 3), dtype), rows.astype(dtype))
+        return gradients(lambda *x: covey.qr_update(*x).sum(), *inputs)[1]
+
+    assert (of_rows(np.float32) - of_rows(float)).norm() < 1e-2 * of_rows(float).norm()
+
+
+def test_a_flagged_update_passes_its_gradient_to_the_old_triangle(tensors):
+    inputs = tensors(np.eye(2), np.full((1, 2), np.nan))
+    of_r, of_rows = gradients(lambda *x: covey.qr_update(*x, check=False).sum(), *inputs)
+    assert (of_r.tolist(), of_rows.tolist()) == ([[1, 1], [0, 1]], [[0, 0]])
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,8 @@ def test_every_call_compiles_whole_with_the_eager_results(torch_device, calls):
         result, status = function(*inputs, **options, return_status=True)
         if not isinstance(result, tuple):
             return function(*inputs, **options), status
-        hidden = [getattr(result, name) for name in ("iterations",) if hasattr(result, name)]
-        return *result, result.status, *hidden
+        hidden = [getattr(result, name) for name in ("iterations", "rank") if hasattr(result, name)]
+        return *result, result.status, *(x for x in hidden if x is not None)
 
     for function, arrays, options in calls(np.complex64):
         torch.compiler.reset()
@@ -112,6 +112,22 @@ def test_transforms_are_compiled(noise):
     a = torch.tensor(noise((4, 3, 3)))
     gradients = torch.vmap(torch.func.grad(lambda a: covey.slogdet(a).logabsdet))
     assert torch.allclose(compiled(gradients)(a), torch.linalg.inv(a).mT)
+
+
+def test_forward_mode_breaks_a_compiled_graph_and_harms_no_later_call():
+    def tangent(a):
+        return torch.func.jvp(covey.eigvalsh, (a,), (EYE,))[1]
+
+    a = torch.tensor([[1.0, 0], [0, 2]])
+    with pytest.raises(RuntimeError, match="no forward derivative is being taken"):
+        compiled(tangent)(a)
+    assert torch.compile(tangent, backend="aot_eager")(a).tolist() == tangent(a).tolist() == [1, 1]
+
+
+def test_a_default_device_leaves_a_call_to_the_extension():
+    with torch.device("meta"), torch.profiler.profile() as profile:
+        assert covey.inv(EYE).tolist() == EYE.tolist()
+    assert not any(event.name.startswith("covey") for event in profile.events())
 
 
 def test_batches_rows_and_right_hand_sides_may_vary_without_compiling_again(noise):

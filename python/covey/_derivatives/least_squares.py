@@ -20,12 +20,23 @@ def lstsq(p: Point) -> Arrays:
     if a.shape[-2] < a.shape[-1]:
         return _wide_lstsq(p)
     residual, residual_bar, x_bar = _through_residual(p)
-    z = p.rerun("gram_solve", b=x_bar)["x"]
-    b_bar = residual_bar + p.dot(a, z)
-    found = {"b": b_bar, "ridge": -inner(z, x)}
+    # The solve divides by A twice, which can overflow where no gradient does.
+    shift = each(_exponent_with_ridge(p, p.largest(p.largest(abs(a)))))
+    z = p.rerun("gram_solve", b=p.scaled(x_bar, shift))["x"]
+    b_bar = residual_bar + p.scaled(p.dot(a, z), -shift)
+    found = {"b": b_bar, "ridge": -inner(z, p.scaled(x, -shift))}
     if "a" in p.wanted:
-        found["a"] = p.dot(residual, adjoint(z)) - p.dot(b_bar, adjoint(x))
+        found["a"] = p.dot(p.scaled(residual, -shift), adjoint(z)) - p.dot(b_bar, adjoint(x))
     return found
+
+
+def _exponent_with_ridge(p: Point, size: Array) -> Array:
+    """Of A stacked on the ridge's root, from the size of A."""
+    return p.exponent(size + _ridge(p) ** 0.5)
+
+
+def _ridge(p: Point) -> Array:
+    return p.inputs.get("ridge", p.call.options.get("ridge", 0))
 
 
 def _wide_lstsq(p: Point) -> Arrays:
@@ -33,7 +44,7 @@ def _wide_lstsq(p: Point) -> Arrays:
     a, x, x_bar = p.inputs["a"], p.outputs["x"], p.bar("x")
     y = p.rerun("gram_solve", a=adjoint(a))["x"]
     residual_bar = _normalized(p, y) * row(p.bar("residual_norms"))
-    ridge = each(p.inputs.get("ridge", p.call.options.get("ridge", 0)))
+    ridge = each(_ridge(p))
     z = p.rerun("gram_solve", a=adjoint(a), b=p.dot(a, x_bar) + ridge * residual_bar)["x"]
     found = {"b": z, "ridge": inner(residual_bar - z, y)}
     if "a" in p.wanted:
@@ -64,7 +75,7 @@ def lstsq_any_rank(p: Point) -> Arrays:
     found = inverse.pull_back(p.dot(p.inputs["b"], adjoint(x_bar)))
     return found | {
         "a": found["a"] - p.dot(residual_bar, adjoint(p.outputs["x"])),
-        "b": residual_bar + p.dot(inverse.u * row(inverse.gains), p.dot(inverse.vh, x_bar)),
+        "b": residual_bar + inverse.times(x_bar),
     }
 
 
@@ -83,21 +94,29 @@ class _FilteredInverse:
         self._p = p
         a = p.inputs["a"]
         triplets = p.run("svd", a=a, full_matrices=False)
-        self.u, self._s, self.vh = triplets["u"], triplets["s"], triplets["vh"]
+        self._u, self._s, self._vh = triplets["u"], triplets["s"], triplets["vh"]
         if "ranks" in p.outputs:
             self._is_kept = p.indices(self._s.shape[-1], a) < p.outputs["ranks"][..., None]
         else:
             rcond = p.given("rcond")
             rcond = max(a.shape[-2:]) * p.eps(a) if rcond is None else rcond
             self._is_kept = self._s > (rcond * p.largest(self._s))[..., None]
-        ridge = p.inputs["ridge"][..., None] if "ridge" in p.inputs else p.given("ridge") or 0
+        # The divided differences go as 1 / s^2, so they are taken at a scale of 1.
+        size = p.largest(self._s)
+        self._shift = _exponent_with_ridge(p, size)[..., None]
+        self._s = p.scaled(self._s, -self._shift)
+        ridge = p.scaled((_ridge(p) * p.xp.ones_like(size))[..., None], -2 * self._shift)
         kept = p.xp.where(self._is_kept, self._s, 1)
-        self.gains = p.xp.where(self._is_kept, 1 / (kept + ridge / kept), 0)
-        self._ratios = self.gains / kept
+        self._gains = p.xp.where(self._is_kept, kept / (kept * kept + ridge), 0)
+        self._ratios = p.xp.where(self._is_kept, 1 / (kept * kept + ridge), 0)
         self._damped = self._ratios * ridge
 
+    def times(self, x: Array) -> Array:
+        gains = self._p.scaled(self._gains, -self._shift)
+        return self._p.dot(self._u * row(gains), self._p.dot(self._vh, x))
+
     def pull_back(self, cotangent: Array) -> Arrays:
-        p, s, gains = self._p, self._s, self.gains
+        p, s, gains = self._p, self._s, self._gains
         # For two kept values, this form of the divided difference also holds where they are equal.
         of_differences = p.xp.where(
             column(self._is_kept) & row(self._is_kept),
@@ -105,7 +124,9 @@ class _FilteredInverse:
             (column(gains) - row(gains)) * p.reciprocal(column(s) - row(s)),
         )
         of_sums = (column(gains) + row(gains)) * p.reciprocal(column(s) + row(s))
+        cotangent = p.scaled(cotangent, -column(self._shift))
         a_bar, gains_bar = through_singular_values(
-            p, self.u, self.vh, cotangent, of_differences, of_sums, self._ratios
+            p, self._u, self._vh, cotangent, of_differences, of_sums, self._ratios
         )
-        return {"a": a_bar, "ridge": -(gains_bar * (gains * self._ratios)).sum(-1)}
+        ridge_bar = p.scaled(-gains_bar * (gains * self._ratios), -2 * self._shift).sum(-1)
+        return {"a": p.scaled(a_bar, -column(self._shift)), "ridge": ridge_bar}

@@ -92,7 +92,13 @@ class Point:
     def is_flagged(self) -> Array:
         return self.outputs["status"] != int(Status.OK)
 
-    def run(self, function: str, with_optional: bool = False, **arguments: Any) -> Arrays:
+    def run(
+        self,
+        function: str,
+        with_optional: bool = False,
+        first_is_transpose: bool = False,
+        **arguments: Any,
+    ) -> Arrays:
         """Calls one of covey's functions as this one was called. A flag shows as NaN."""
         given = {name: value for name, value in arguments.items() if value is not None}
         inputs = {
@@ -101,7 +107,12 @@ class Point:
             if hasattr(given.get(name), "shape")
         }
         call = dataclasses.replace(
-            self.call, function=function, options=given, check=False, with_optional=with_optional
+            self.call,
+            function=function,
+            options=given,
+            check=False,
+            with_optional=with_optional,
+            first_is_transpose=first_is_transpose,
         )
         return self.framework.apply(call, inputs)
 
@@ -154,6 +165,19 @@ class Point:
         """1 / x, or 0 where its magnitude is at most `least`."""
         is_small = abs(x) <= least  # NaN is not, and so stays NaN.
         return ~is_small / self.xp.where(is_small, 1, x)
+
+    def exponent(self, x: Array) -> Array:
+        """The e with 2^(e - 1) <= |x| < 2^e, or 0 for 0. Of a complex x, its larger part's."""
+        size = self.xp.maximum(abs(x.real), abs(x.imag)) if is_complex(x) else x
+        return self.xp.frexp(size)[1]
+
+    def scaled(self, x: Array, exponent: Array) -> Array:
+        """x 2^exponent. It takes two steps, since that power may be out of range."""
+        most = math.frexp(self.xp.finfo(x.dtype).max)[1] - 2
+        one = self.xp.ones((1,) * exponent.ndim, dtype=x.real.dtype, **self.framework.placement(x))
+        for step in exponent // 2, exponent - exponent // 2:
+            x = x * 2 ** (one * self.xp.clip(step, -most, most))
+        return x
 
     def resolution(self, values: Array) -> Array:
         """How far rounding can part a matrix's repeated eigenvalues, or singular values."""

@@ -14,7 +14,8 @@ def solve(p: Point) -> Arrays:
         b_bar = p.rerun("solve", b=p.bar("x"))["x"]
     else:
         # This spares a conjugated copy of A.
-        b_bar = p.rerun("solve", a=p.inputs["a"].mT, b=p.bar("x").conj())["x"].conj()
+        a, b = p.inputs["a"].mT, p.bar("x").conj()
+        b_bar = p.rerun("solve", a=a, b=b, first_is_transpose=True)["x"].conj()
     if set(p.wanted) == {"b"}:
         return {"b": b_bar}
     return {"b": b_bar} | _as_read(p, p.dot(-b_bar, adjoint(p.outputs["x"])))
