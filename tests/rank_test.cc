@@ -85,9 +85,18 @@ TEST_EVERY_SCALAR("rank: start, end and duration are dependent, in any order") {
 }
 
 TEST_EVERY_SCALAR("rank: every product of integer matrices with too few columns is flagged") {
-  for (const Extents shape : target().effort<std::vector<Extents>>(
-           {{2, 2}, {3, 3}, {6, 6}, {8, 8}, {20, 5}, {15, 14}, {32, 32}, {70, 66}, {140, 130}},
-           {{3, 3}, {11, 9}})) {
+  for (const Extents shape : target().effort<std::vector<Extents>>({{2, 2},
+                                                                    {3, 3},
+                                                                    {6, 6},
+                                                                    {8, 8},
+                                                                    {20, 5},
+                                                                    {15, 14},
+                                                                    {32, 32},
+                                                                    {48, 40},
+                                                                    {70, 66},
+                                                                    {131, 100},
+                                                                    {140, 130}},
+                                                                   {{3, 3}, {11, 9}})) {
     CAPTURE(shape);
     const int k = shape.columns - 1;
     const int count = target().effort(std::clamp(200'000 / (shape.rows * k * k), 1, 2000), 3);

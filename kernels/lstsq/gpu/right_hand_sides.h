@@ -73,7 +73,7 @@ struct RightHandSides {
   template <bool Adjoint>
   COVEY_DEVICE void substitute_all(R factor) const {
     constexpr int most = Work::most_columns;
-    if constexpr (most >= 16 && most <= 64) {
+    if constexpr (most >= 16 && most <= most_held_by_warp) {
       if (count == 1 && work.group.size() >= lone_lanes) return substitute_lone<Adjoint>(factor);
     }
     if constexpr (most <= 16) {
@@ -88,7 +88,7 @@ struct RightHandSides {
     }
   }
 
-  /// A team of the first warp, with an entry or two of x in each lane.
+  /// A team of the first warp, with a few entries of x in each lane.
   template <bool Adjoint>
   COVEY_DEVICE void substitute_lone(R factor) const {
     const int rank = work.group.thread_rank();

@@ -67,7 +67,8 @@ struct LstsqDriver {
     for (int j = group.thread_rank(); j < f.n; j += group.size())
       evidence.largest_input = max(evidence.largest_input, f.peaks[j]);
     evidence.deficient =
-        !problem.stops_at_triangle && is_rank_deficient(group, f, f.n, f.column(f.n));
+        !problem.stops_at_triangle &&
+        is_rank_deficient<TriangleOf::qr, Work::most_columns>(group, f, f.n, f.column(f.n));
     const Status status = evidence.status(group, group.size());
     if (!work.stage.in_batch()) return;
     if (group.thread_rank() == 0) problem.status(matrix, work.part) = status;

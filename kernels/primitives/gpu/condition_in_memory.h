@@ -8,7 +8,7 @@
 namespace covey::kernels {
 
 /// The whole subgroup takes the product, and its first warp alone makes the solves.
-template <Group G, class UpperTriangle, class T>
+template <int Most, Group G, class UpperTriangle, class T>
 struct TriangleProbe {
   using R = Real<T>;
 
@@ -44,16 +44,27 @@ struct TriangleProbe {
 
   COVEY_DEVICE void solve_growing() const {
     team.for_each_own(0, n, [&](int k) { w[k] = 0; });
-    substitute<false, true>(group, team, r, n, w);
+    solve</*Adjoint=*/false>();
   }
-  COVEY_DEVICE void solve_adjoint() const { substitute<true>(group, team, r, n, w); }
+  COVEY_DEVICE void solve_adjoint() const { solve</*Adjoint=*/true>(); }
   COVEY_DEVICE bool all(bool holds) const { return group.warp().all(holds || !team.has_column); }
+
+  template <bool Adjoint>
+  COVEY_DEVICE void solve() const {
+    if constexpr (warp_size < Most && Most <= most_held_by_warp) {
+      substitute_held<Adjoint, round_up(Most, warp_size), warp_size, /*Grows=*/!Adjoint>(
+          group, team.lane, team.has_column, r, n, w, 1);
+    } else {
+      substitute<Adjoint, /*Grows=*/!Adjoint>(group, team, r, n, w);
+    }
+  }
 };
 
 /// Gives the answer to the subgroup's first warp, and false to any other. `spare` has room for n.
-template <TriangleOf Source = TriangleOf::qr, Group G, class UpperTriangle, class T>
+/// `Most` is a register kernel's limit on n. If that is above a warp's size, so is the group.
+template <TriangleOf Source = TriangleOf::qr, int Most = 0, Group G, class UpperTriangle, class T>
 COVEY_DEVICE bool is_rank_deficient(Subgroup<G> group, const UpperTriangle& r, int n, T* spare) {
-  const TriangleProbe<G, UpperTriangle, T> probe{group, r, n, spare};
+  const TriangleProbe<Most, G, UpperTriangle, T> probe{group, r, n, spare};
   return is_rank_deficient<T, Source>(probe) && probe.team.has_column;
 }
 

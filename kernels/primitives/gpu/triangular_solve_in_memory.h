@@ -60,9 +60,13 @@ COVEY_DEVICE void substitute_held(const UpperTriangle& r, int n, T* x, Real<T> f
   }
 }
 
+/// Up to so many rows, a warp has the registers to hold x.
+inline constexpr int most_held_by_warp = 4 * warp_size;
+
 /// The same by a team of `Lanes`, which hold the rows of x in turn. Unless it `solves`, a team only
 /// keeps in lockstep with its warp.
-template <bool Adjoint, int Most, int Lanes, Group G, class UpperTriangle, class T>
+template <bool Adjoint, int Most, int Lanes, bool Grows = false, Group G, class UpperTriangle,
+          class T>
 COVEY_DEVICE void substitute_held(G group, int lane, bool solves, const UpperTriangle& r, int n,
                                   T* x, Real<T> factor) {
   constexpr int slots = Most / Lanes;
@@ -87,6 +91,7 @@ COVEY_DEVICE void substitute_held(G group, int lane, bool solves, const UpperTri
     for (int done = 0; done < steps; ++done) {
       const int from = Adjoint ? done : steps - 1 - done;
       const int k = round * Lanes + from;
+      if (Grows && lane == from) held[round] = grown(held[round]);
       const T solved = -group.warp().broadcast(Lanes, held[round] * inverses[round], from);
       eliminate(round, k, solved);
     }
