@@ -75,6 +75,8 @@ TEST_EVERY_SCALAR("lstsq: an oblong matrix is solved lying either way") {
                                  {80, 24},
                                  {81, 17},
                                  {128, 24}});
+  if (target().machine == Machine::gpu)
+    shapes.insert(shapes.end(), {{97, 48}, {81, 49}, {96, 64}, {97, 63}, {128, 64}, {192, 64}});
   for (const Extents shape : shapes) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(3, shape.rows, shape.columns);

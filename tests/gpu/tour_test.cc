@@ -126,7 +126,9 @@ TEST_EVERY_SCALAR("tour: thin and wide matrices") {
                               {20, 10},
                               {14, 30},
                               {13, 140},
-                              {30, 50}}) {
+                              {30, 50},
+                              {90, 60},
+                              {60, 120}}) {
     CAPTURE(shape);
     const auto a = well_conditioned<T>(3, shape.rows, shape.columns);
     check_factors(a, factor(target(), a, Form::reduced, Layout::row_major));

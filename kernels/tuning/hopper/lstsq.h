@@ -33,6 +33,7 @@ template <> inline constexpr TuningTable oblong_lstsq<float>{.generation = 9, .c
     {.rows =  64, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  4, .registers = 168},
     {.rows = 128, .columns =  48, .row_lanes =  8, .column_lanes =  8, .registers = 168},
+    {.rows =  96, .columns =  64, .row_lanes =  8, .column_lanes =  8, .registers = 168},
     {.rows = 128, .columns =  64, .row_lanes =  8, .column_lanes =  8, .registers = 168},
     {.rows = 192, .columns =  64, .row_lanes = 16, .column_lanes =  8, .registers = 168}}};
 
