@@ -84,12 +84,13 @@ COVEY_DEVICE void substitute_held(G group, int lane, bool solves, const UpperTri
         held[slot] = add_product(held[slot], entry_of<Adjoint>(r, i, k), solved);
     });
   };
+  const auto in_order = [](int done, int count) { return Adjoint ? done : count - 1 - done; };
   unrolled<slots>(0, [&](int turn) {
-    const int round = Adjoint ? turn : slots - 1 - turn;
+    const int round = in_order(turn, slots);
     const int steps = min(Lanes, n - round * Lanes);
     COVEY_UNROLL_BY(1)
     for (int done = 0; done < steps; ++done) {
-      const int from = Adjoint ? done : steps - 1 - done;
+      const int from = in_order(done, steps);
       const int k = round * Lanes + from;
       if (Grows && lane == from) held[round] = grown(held[round]);
       const T solved = -group.warp().broadcast(Lanes, held[round] * inverses[round], from);
