@@ -73,7 +73,9 @@ struct Request {
   std::vector<Kernel> kernels;
   std::vector<int> threads;
   std::filesystem::path variants;  ///< The folder that tools/tune.py wrote, if any.
-  std::filesystem::path out;       ///< The result file, if any.
+  std::filesystem::path peers;     ///< The folder of cuSolverDx's kernels or of MKL, if any.
+  bool only_lists = false;
+  std::filesystem::path out;  ///< The result file, if any.
 };
 
 std::vector<Cell> cells_for(const Request& request);

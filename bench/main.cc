@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <stdexcept>
@@ -15,6 +16,7 @@
 #include "bench/machine.h"
 #include "bench/operations.h"
 #include "bench/options.h"
+#include "bench/peers.h"
 #include "bench/report.h"
 #include "bench/timing.h"
 #include "bench/trial.h"
@@ -28,16 +30,20 @@ struct Times {
   double covey = 0;
   double baseline = 0;
   double lapack = 0;
+  double peer = 0;
   double thread_gain = 1;  ///< The speed-up of covey over itself on one thread.
 
   void add_rival(const Contender& rival, double ns) {
-    double& best = rival.is_lapack ? lapack : baseline;
-    const double each = ns / static_cast<double>(rival.matrices);
+    keep_best(rival.is_lapack ? lapack : baseline, rival, ns);
+  }
+
+  static void keep_best(double& best, const Contender& contender, double ns) {
+    const double each = ns / static_cast<double>(contender.matrices);
     best = best == 0 ? each : std::min(best, each);
   }
 };
 
-Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours) {
+Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours, const Peers& peers) {
   const auto refill = [&](std::uint64_t seed) { trial.refill(seed); };
   const double covey = median_ns(refill, ours.run) / static_cast<double>(ours.matrices);
   trial.verify(0);
@@ -49,16 +55,19 @@ Times time_on_gpu(const Cell& cell, Trial& trial, const Contender& ours) {
   if (times.baseline == 0) {
     for (const Contender& rival : trial.rivals())
       times.add_rival(rival, median_ns(refill, rival.run));
+    for (const Contender& peer : peers.contenders)
+      Times::keep_best(times.peer, peer, median_ns([&](auto) { peers.refill(); }, peer.run));
   }
   times.covey = covey;
   return times;
 }
 
 /// With several threads, covey on one takes its turn as well.
-Times time_on_cpu(const Cell& cell, Trial& trial, const Contender& ours) {
+Times time_on_cpu(const Cell& cell, Trial& trial, const Contender& ours, const Peers& peers) {
   std::vector<Contender> all = trial.rivals();
   const std::size_t rivals = all.size();
   all.insert(all.begin(), ours);
+  all.insert(all.end(), peers.contenders.begin(), peers.contenders.end());
   Cell on_one = cell;
   on_one.threads = 1;
   const auto single = cell.threads > 1 ? operation_named(cell.operation).trial(on_one) : nullptr;
@@ -66,6 +75,7 @@ Times time_on_cpu(const Cell& cell, Trial& trial, const Contender& ours) {
 
   const auto refill = [&](std::uint64_t seed) {
     trial.refill(seed);
+    peers.refill();
     if (single) single->refill(seed);
   };
   const std::vector<double> ns = best_ns(refill, all);
@@ -73,20 +83,24 @@ Times time_on_cpu(const Cell& cell, Trial& trial, const Contender& ours) {
   Times times{.covey = ns[0] / static_cast<double>(ours.matrices),
               .thread_gain = single ? ns.back() / ns[0] : 1};
   for (std::size_t i = 1; i <= rivals; ++i) times.add_rival(all[i], ns[i]);
+  for (std::size_t i = rivals + 1; i <= rivals + peers.contenders.size(); ++i)
+    Times::keep_best(times.peer, all[i], ns[i]);
   return times;
 }
 
-benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
+benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings,
+                                const std::filesystem::path& of_peers) {
   const auto trial = operation_named(cell.operation).trial(cell);
   const Contender ours = trial->covey();
-  const auto [covey, baseline, lapack, thread_gain] =
-      machine::is_gpu() ? time_on_gpu(cell, *trial, ours) : time_on_cpu(cell, *trial, ours);
+  const auto [covey, baseline, lapack, peer, thread_gain] =
+      (machine::is_gpu() ? time_on_gpu : time_on_cpu)(cell, *trial, ours, peers_of(cell, of_peers));
   const auto matrices = static_cast<double>(ours.matrices);
   const Work work = trial->work();
   return {{"matrices", matrices},
           {"covey_ns", covey},
           {"baseline_ns", baseline},
           {"lapack_ns", lapack},
+          {"peer_ns", peer},
           {"copy_ns", copy_ns(static_cast<std::int64_t>(work.input_bytes * matrices)) / matrices},
           {"speedup", baseline / covey},
           {"thread_gain", thread_gain},
@@ -96,6 +110,10 @@ benchmark::UserCounters measure(const Cell& cell, const Ceilings& ceilings) {
 
 int run(const Request& request) {
   const std::vector<Cell> cells = cells_for(request);
+  if (request.only_lists) {
+    for (const Cell& cell : cells) std::puts(cell.name().c_str());
+    return 0;
+  }
   const std::string card = machine::name();
   Report report(cells.size(), card, request.out);
   const Ceilings ceilings = Ceilings::measure();
@@ -107,7 +125,7 @@ int run(const Request& request) {
     const auto body = [=](benchmark::State& state) {
       for ([[maybe_unused]] auto once : state) {
         try {
-          state.counters = measure(cell, ceilings);
+          state.counters = measure(cell, ceilings, request.peers);
           state.SetIterationTime(1e-9 * state.counters["covey_ns"] * state.counters["matrices"]);
         } catch (const std::exception& error) {
           state.SkipWithError(error.what());

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <filesystem>
 #include <ranges>
 #include <stdexcept>
 #include <string>
@@ -128,6 +129,8 @@ Request parse_options(int argc, char** argv) {
       {"kernel", required_argument, nullptr, 'k'},
       {"threads", required_argument, nullptr, 'j'},
       {"variants", required_argument, nullptr, 'v'},
+      {"peers", required_argument, nullptr, 'p'},
+      {"list", no_argument, nullptr, 'L'},
       {"out", required_argument, nullptr, 'f'},
       {},
   });
@@ -138,8 +141,14 @@ Request parse_options(int argc, char** argv) {
     if (machine::is_gpu() ? found == 'j' : found == 'k' || found == 'v')
       throw std::invalid_argument(
           "--threads is for the CPU, and --kernel and --variants for the GPU");
-    if (*optarg == '\0') refuse("", "a value");
-    if (found == 'f' || found == 'v') {
+    if (found == 'L') {
+      request.only_lists = true;
+    } else if (*optarg == '\0') {
+      refuse("", "a value");
+    } else if (found == 'p') {
+      if (!std::filesystem::is_directory(optarg)) refuse(optarg, "a folder");
+      request.peers = optarg;
+    } else if (found == 'f' || found == 'v') {
       (found == 'f' ? request.out : request.variants) = optarg;
     } else if (found == 'g') {
       request.ridge = ridge_in(optarg);

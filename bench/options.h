@@ -4,10 +4,11 @@
 
 namespace covey::bench {
 
-inline constexpr const char* usage = R"(usage: ./dev bench [cpu] [OPTIONS]
+inline constexpr const char* usage = R"(usage: ./dev bench [cpu] [peers] [OPTIONS]
 
 Times covey beside NVIDIA's routines, or on the CPU beside Eigen and OpenBLAS, and checks the
 results that it timed. Without `cpu` it times the GPU, if there is one.
+With `peers` it also fetches and times cuSolverDx, or on the CPU MKL's compact routines.
 With no options it runs the standard table. Each option takes a list, such as --type f32,c64.
 
   --op      qr, qr-r, qr-pivoted, lstsq, lstsq-shared, gram_solve, qr_update, power, eigh,
@@ -27,6 +28,8 @@ With no options it runs the standard table. Each option takes a list, such as --
   --ridge=NUMBER           the ridge of least squares and the Gram solve, 0 by default
   --out=FILE               also write the results to FILE, as CSV, for ./dev compare and plot
   --variants=FOLDER        time the kernels that tools/tune.py built, beside the default
+  --peers=FOLDER           time the kernels that tools/cusolverdx.py built, or the MKL in FOLDER
+  --list                   print the cells' names, and time nothing
   --benchmark_filter=TEXT  keep the cells whose name matches the regular expression TEXT
 )";
 

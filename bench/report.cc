@@ -13,8 +13,8 @@
 namespace covey::bench {
 namespace {
 
-constexpr std::array figures{"covey_ns", "baseline_ns", "lapack_ns",     "copy_ns",
-                             "speedup",  "target",      "ceiling_share", "thread_gain"};
+constexpr std::array figures{"covey_ns", "baseline_ns",   "lapack_ns",   "copy_ns", "speedup",
+                             "target",   "ceiling_share", "thread_gain", "peer_ns"};
 
 const char* verdict(const benchmark::UserCounters& counters) {
   const auto of = [&](const char* name) { return counters.at(name).value; };
@@ -35,6 +35,10 @@ void print(const benchmark::UserCounters& counters) {
     std::printf("%7s", "");
   }
   std::printf(" %7.0f%%  %s", 100 * of("ceiling_share"), verdict(counters));
+  if (of("peer_ns") > 0) {
+    std::printf(" (%.2f times %s)", of("peer_ns") / of("covey_ns"),
+                machine::is_gpu() ? "cuSolverDx" : "MKL");
+  }
   if (of("thread_gain") != 1) std::printf(" (%.2f times one thread)", of("thread_gain"));
   std::printf("\n");
 }

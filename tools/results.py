@@ -43,6 +43,8 @@ class Result(NamedTuple):
     ceiling_share: float
     verdict: str
     card: str
+    peer_ns: float = 0
+    """Of cuSolverDx or MKL, where one was timed. A file need not have this column."""
 
     @property
     def speedup(self) -> float:
@@ -57,7 +59,7 @@ def read(path: Path) -> dict[Cell, Result]:
     try:
         with path.open(newline="", encoding="utf-8-sig") as file:
             rows = csv.DictReader(file, restval="")
-            if missing := {"cell", *Result._fields} - set(rows.fieldnames or ()):
+            if missing := {"cell", *Result._fields[:-1]} - set(rows.fieldnames or ()):
                 raise ValueError(f"it has no comma-separated column {min(missing)!r}")
             return dict(_parse(row, rows.line_num) for row in rows)
     except (OSError, ValueError, csv.Error) as error:
@@ -67,11 +69,11 @@ def read(path: Path) -> dict[Cell, Result]:
 def _parse(row: dict[str, str], line: int) -> tuple[Cell, Result]:
     try:
         covey, baseline, lapack, copy, target, share = (
-            float(row[name]) for name in Result._fields[:-2]
+            float(row[name]) for name in Result._fields[:6]
         )
         if not (covey > 0 and baseline > 0):
             raise ValueError("a time is not positive")
-        result = Result(covey, baseline, lapack, copy, target, share, row["verdict"], row["card"])
-        return Cell.named(row["cell"]), result
+        rest = row["verdict"], row["card"], float(row.get("peer_ns", 0))
+        return Cell.named(row["cell"]), Result(covey, baseline, lapack, copy, target, share, *rest)
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from error

@@ -16,8 +16,9 @@ def entry(result: Result | None) -> str:
     target = f" ({result.target:g})" if result.target else ""
     target += {"near copy": "†", "short": " short"}.get(result.verdict, "")
     lapack = f", {result.lapack_ns / result.covey_ns:.3g}" if result.lapack_ns else ""
+    peer = f", *{result.peer_ns / result.covey_ns:.3g}*" if result.peer_ns else ""
     speedup = float(f"{result.speedup:.3g}")
-    return f"{result.covey_ns:,.10g} ns, **{speedup:,.10g}**{target}{lapack}"
+    return f"{result.covey_ns:,.10g} ns, **{speedup:,.10g}**{target}{lapack}{peer}"
 
 
 def main() -> None:

@@ -17,7 +17,10 @@ COPTS = [
 # Eigen at so many sizes takes minutes to compile, so this is built only when asked for.
 cc_binary(
     name = "bench",
-    srcs = ["machine.cc"],
+    srcs = [
+        "machine.cc",
+        "mkl.cc",
+    ],
     copts = COPTS,
     linkopts = ["-fopenmp"],
     tags = ["manual"],

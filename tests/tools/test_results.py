@@ -94,3 +94,9 @@ def test_the_table_marks_cells_below_their_target(run):
 def test_the_table_adds_the_speed_up_over_lapack_where_there_is_one(run):
     text = text_of({"qr/f32/4x4/large": 4}).replace(",100,0,", ",100,60,")
     assert "| 4 ns, **25**, 15 |" in run("table", text).stdout
+
+
+def test_a_table_gives_the_ratio_to_a_peer_where_one_was_timed(run):
+    header, timed, untimed = text_of({"qr/f32/4x4/large": 10, "qr/c64/4x4/large": 10}).split()
+    result = run("table", f"{header},peer_ns\n{timed},25\n{untimed},0\n")
+    assert "| 10 ns, **10**, *2.5* | 10 ns, **10** |" in result.stdout
