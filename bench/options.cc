@@ -113,6 +113,14 @@ void add(int option, std::string_view item, Request& request, Grid& grid) {
   }
 }
 
+void set_path(int option, const char* path, Request& request) {
+  if (option == 'f') request.out = path;
+  if (option == 'v') request.variants = path;
+  if (option != 'p') return;
+  if (!std::filesystem::is_directory(path)) refuse(path, "a folder");
+  request.peers = path;
+}
+
 }  // namespace
 
 Request parse_options(int argc, char** argv) {
@@ -145,11 +153,8 @@ Request parse_options(int argc, char** argv) {
       request.only_lists = true;
     } else if (*optarg == '\0') {
       refuse("", "a value");
-    } else if (found == 'p') {
-      if (!std::filesystem::is_directory(optarg)) refuse(optarg, "a folder");
-      request.peers = optarg;
-    } else if (found == 'f' || found == 'v') {
-      (found == 'f' ? request.out : request.variants) = optarg;
+    } else if (found == 'f' || found == 'v' || found == 'p') {
+      set_path(found, optarg, request);
     } else if (found == 'g') {
       request.ridge = ridge_in(optarg);
     } else {
