@@ -44,6 +44,9 @@ inline constexpr int power_max_chunks = 4;
 inline constexpr int qr_update_extra_rows = 4;
 /// In a shorter batch, the idle lanes of the last pack cost twins more than they gain.
 inline constexpr int min_packs_for_twins = 4;
+/// QR and Cholesky's method take few roots, so their twins gain only while both lie well within the
+/// first-level cache. Measured on a Xeon with AVX-512.
+inline constexpr std::size_t factor_max_bytes_for_twins = std::size_t{12} << 10;
 
 // Very tall matrices, and very many right-hand sides.
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/primitives/cpu/reflector.h"
+#include "kernels/runtime/cpu/prefetch.h"
 
 namespace covey::kernels::cpu {
 
@@ -14,14 +15,17 @@ void qr_step(Matrix<S, Span> a, Column<S, Span> tau, int k) {
 }
 
 /// Overwrites scaled columns with R and the reflectors. A panel stays in the cache while the
-/// earlier reflectors pass it, and then makes its own.
+/// earlier reflectors pass it, and then makes its own. `next_pack` has a turn at each step.
 template <class S, int Span>
-void triangularise(Matrix<S, Span> a, Column<S, Span> tau) {
+void triangularise(Matrix<S, Span> a, Column<S, Span> tau, Prefetch next_pack = {}) {
   for (int first = 0, width = a.panel_width(); first < a.columns; first += width) {
     Reflectors<S, Span>{a.columns_from(0, min(first, a.rows)), tau}.multiply(
         a.columns_from(first, width), true);
     const Matrix<S, Span> so_far = a.columns_from(0, first + width);
-    for (int k = first; k < min(so_far.columns, a.rows); ++k) qr_step(so_far, tau, k);
+    for (int k = first; k < min(so_far.columns, a.rows); ++k) {
+      next_pack.take_turn();
+      qr_step(so_far, tau, k);
+    }
   }
 }
 

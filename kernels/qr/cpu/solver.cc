@@ -8,13 +8,18 @@
 
 namespace covey::kernels::cpu {
 
+template <class T>
+inline constexpr bool waits_on_roots<detail::QrProblem<T>> = true;
+
 template <class T, class S, int Span>
 class Solver<detail::QrProblem<T>, S, Span> {
   using V = Real<S>;
 
  public:
   static PackingCosts costs(const detail::QrProblem<T>& problem) {
-    return {.rows = problem.a.rows, .streams_rows = problem.a.rows > detail::max_rows};
+    return {.rows = problem.a.rows,
+            .max_bytes_for_twins = zen::factor_max_bytes_for_twins,
+            .streams_rows = problem.a.rows > detail::max_rows};
   }
 
   Solver(const detail::QrProblem<T>& problem, ChunkArena<Span>& arena)
@@ -34,7 +39,11 @@ class Solver<detail::QrProblem<T>, S, Span> {
     if (streams()) fold_lower_rows(pack, verdict);
     verdict.flag(is_beyond_range(scale_columns(a_, shifts_)), Status::non_finite);
     for (int j = 0; streams() && j < n_; ++j) shifts_[j] = shifts_[j] - lower_.damping(j);
-    problem_.pivots.rows > 0 ? triangularise_with_pivoting() : triangularise(a_, tau_.column(0));
+    if (problem_.pivots.rows > 0) {
+      triangularise_with_pivoting();
+    } else {
+      triangularise(a_, tau_.column(0), pack.prefetch_next(problem_.a, tau_.rows));
+    }
     V peak = 0;
     for (int j = 0; j < a_.columns; ++j)
       peak = max(peak, unscale(a_.column(j), min(j + 1, a_.rows), shifts_[j]));
@@ -101,7 +110,7 @@ class Solver<detail::QrProblem<T>, S, Span> {
     }
     for (int j = k + 1; j < a_.columns; ++j) {
       const auto moves = chosen == j;
-      if (xsimd::none(moves)) continue;
+      if (!simd::any(moves)) continue;
       for (int c = 0; c < a_.chunks(); ++c) exchange_where(moves, a_.column(k)[c], a_.column(j)[c]);
       exchange_where(moves, shifts_[k], shifts_[j]);
       exchange_where(moves, order_[k], order_[j]);

@@ -36,16 +36,18 @@ class Pack {
     return kept;
   }
 
-  /// A prefetch of the next pack's matrices, if they lie in one piece. The processor's own
-  /// prefetcher keeps up with small ones, and large ones would push this pack out of the cache.
+  /// A prefetch of the next pack's matrices, if they lie in one piece. Small packs are solved
+  /// sooner than memory answers, and so fetch further ahead. Large ones would push this pack out of
+  /// the cache.
   template <class T>
   Prefetch prefetch_next(const View<T>& view, int turns) const {
     const std::int64_t entries = view.rows * view.columns * matrices;
     const std::int64_t bytes = entries * static_cast<int>(sizeof(T));
-    if (bytes < 1024 || bytes > 1024 * 1024 || first_ + 2 * matrices > view.batch ||
+    const std::int64_t next = first_ + (bytes < 1024 ? 8 : 1) * matrices;
+    if (bytes == 0 || bytes > 1024 * 1024 || next + matrices > view.batch ||
         view.batch_stride * matrices != entries || min(view.row_stride, view.column_stride) != 1)
       return {};
-    return {&view(first_ + matrices), bytes, turns};
+    return {&view(next), bytes, turns};
   }
 
   /// For a view of vectors that lie side by side, so that each of their rows is a stream of its

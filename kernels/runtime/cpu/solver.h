@@ -17,6 +17,7 @@ struct PackingCosts {
   std::int64_t rows;  ///< Of the columns that the inner loops run down.
   int column_overhead = zen::column_overhead;
   std::size_t max_pack_bytes = zen::max_pack_bytes;
+  std::size_t max_bytes_for_twins = zen::first_level_cache_bytes;
   std::optional<std::size_t> pack_bytes{};  ///< By default, all that the solver takes.
   bool streams_rows = false;                ///< That is done only along.
 };
@@ -76,7 +77,7 @@ COVEY_ROUTINE Plan plan_with(const Problem& problem, Packing packing) {
     return plan_for_span<Chunk, V::size>(problem);
 
   if constexpr (waits_on_roots<Problem>) {
-    if (across.packs >= zen::min_packs_for_twins && pack_bytes <= zen::first_level_cache_bytes)
+    if (across.packs >= zen::min_packs_for_twins && pack_bytes <= costs.max_bytes_for_twins)
       return plan_for_span<Wide<T, Lanes<simd::Twin<decltype(V::all)>>>, 1>(problem);
   }
   return across;

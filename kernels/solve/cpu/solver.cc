@@ -18,7 +18,10 @@ class Solver<detail::SolveProblem<T>, S, Span> {
 
  public:
   static PackingCosts costs(const detail::SolveProblem<T>& problem) {
-    return {.rows = problem.a.rows, .max_pack_bytes = zen::solve_max_pack_bytes};
+    PackingCosts costs{.rows = problem.a.rows, .max_pack_bytes = zen::solve_max_pack_bytes};
+    if (problem.form == detail::SolveForm::cholesky)
+      costs.max_bytes_for_twins = zen::factor_max_bytes_for_twins;
+    return costs;
   }
 
   Solver(const detail::SolveProblem<T>& problem, ChunkArena<Span>& arena) : problem_(problem) {

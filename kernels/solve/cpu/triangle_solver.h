@@ -127,7 +127,8 @@ class TriangleSolver {
     }
 
     Prefetch next_a = pack.prefetch_next(problem_.a, n_);
-    Prefetch next_x = pack.prefetch_next(problem_.x, n_);
+    const bool is_in_place = problem_.x.data == problem_.a.data;
+    Prefetch next_x = is_in_place ? Prefetch{} : pack.prefetch_next(problem_.x, n_);
     cholesky(probe_.t, [&](int j, V entry) {
       diagonal_[j] = entry;
       next_a.take_turn();
