@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,7 @@
 #include "bench/machine.h"
 #include "covey/covey.h"
 #include "fixtures/batch.h"
+#include "fixtures/matrices.h"
 
 namespace covey::bench {
 
@@ -67,6 +69,15 @@ class Matrices {
     machine::copy(data(), some.view().data, some.count() * each);
     for (std::int64_t done = some.count(); done < batch(); done *= 2)
       machine::copy(&view_(done), data(), std::min(done, batch() - done) * each);
+  }
+
+  /// Copies of up to 64. If definite, their diagonal is about twice the norm of the rest.
+  void fill_with_hermitian(bool is_definite) const {
+    const std::int64_t n = view_.rows;
+    auto some = hermitian_part(fixtures::noise<T>(std::min<std::int64_t>(batch(), 64), n, n));
+    const auto weight = static_cast<Real<T>>(is_definite ? 1.5 + 2 * std::sqrt(n) : 0);
+    repeat(some.assign(
+        [&](auto k, auto i, auto j) { return some(k, i, j) + T(i == j ? weight : 0); }));
   }
 
   /// A host copy of the matrices with these numbers.

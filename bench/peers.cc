@@ -37,11 +37,7 @@ class PeerData {
         vh_(u_.batch(), n_, n_) {
     given_.fill(1);
     const bool is_definite = operation_ == "cholesky" || operation_ == "solve-pos";
-    if (!is_definite && !operation_.starts_with("eig")) return;
-    auto some = hermitian_part(fixtures::noise<T>(std::min<std::int64_t>(a_.batch(), 64), n_, n_));
-    const auto weight = static_cast<Real<T>>(is_definite ? 1.5 + 2 * std::sqrt(n_) : 0);
-    given_.repeat(some.assign(
-        [&](auto k, auto i, auto j) { return some(k, i, j) + T(i == j ? weight : 0); }));
+    if (is_definite || operation_.starts_with("eig")) given_.fill_with_hermitian(is_definite);
   }
 
   PeerArrays<T> arrays() const {
@@ -117,10 +113,7 @@ Peers typed_peers(const Cell& cell, const std::filesystem::path& folder) {
 Peers peers_of(const Cell& cell, const std::filesystem::path& folder) {
   const bool is_plain = cell.posing == Posing{} && !cell.row_major && cell.threads == 1;
   if (folder.empty() || !is_plain || cell.shape.rows < cell.shape.columns) return {};
-  if (cell.type == "f32") return typed_peers<float>(cell, folder);
-  if (cell.type == "f64") return typed_peers<double>(cell, folder);
-  if (cell.type == "c64") return typed_peers<std::complex<float>>(cell, folder);
-  return typed_peers<std::complex<double>>(cell, folder);
+  return with_type(cell, [&]<class T>() { return typed_peers<T>(cell, folder); });
 }
 
 }  // namespace covey::bench

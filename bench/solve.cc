@@ -38,17 +38,14 @@ class SolveTrial : public Trial {
         n_(cell.shape.columns),
         k_(cell.operation.find("solve") == std::string::npos ? 0 : cell.posing.right_hand_sides),
         a_(batch_of<T>(cell, {n_, n_ + std::max(k_ - 1, 0)}), n_, n_, cell.row_major),
-        given_(is_general() ? 0 : a_.batch(), n_, n_),
+        given_(is_general() ? 0 : a_.batch(), n_, n_, cell.row_major),
         b_(a_.batch(), n_, k_, cell.row_major),
-        x_(a_.batch(), x_rows(), k_ > 0 ? k_ : x_rows(), cell.row_major),
+        x_(form_ == SolveForm::cholesky
+               ? a_
+               : Matrices<T>(a_.batch(), x_rows(), k_ > 0 ? k_ : x_rows(), cell.row_major)),
         logarithms_(a_.batch(), 1),
         status_(a_.batch(), 1) {
-    if (is_general()) return;
-    // The diagonal is about twice the norm of the rest.
-    auto some = hermitian_part(fixtures::noise<T>(std::min<std::int64_t>(a_.batch(), 64), n_, n_));
-    const auto weight = static_cast<Real<T>>(1.5 + 2 * std::sqrt(n_));
-    given_.repeat(some.assign(
-        [&](auto k, auto i, auto j) { return some(k, i, j) + T(i == j ? weight : 0); }));
+    if (!is_general()) given_.fill_with_hermitian(/*is_definite=*/true);
   }
 
   /// Those of an LU or of Cholesky's method, and of the substitutions.
@@ -113,7 +110,7 @@ class SolveTrial : public Trial {
   std::int64_t x_rows() const { return form_ == SolveForm::determinant ? 1 : n_; }
 
   void verify_solution(std::int64_t number) const {
-    auto a = a_.select({number});
+    auto a = (is_general() ? a_ : given_).select({number});
     auto x = x_.select({number});
     auto b = k_ > 0 ? b_.select({number}) : a;
     if (inverts_) b = fixtures::identity<T>(1, n_, n_);
@@ -150,7 +147,7 @@ class SolveTrial : public Trial {
   Matrices<T> a_;
   Matrices<T> given_;  ///< The rivals overwrite `a_`.
   Matrices<T> b_;
-  Matrices<T> x_;
+  Matrices<T> x_;  ///< Cholesky's factor overwrites `a_`, as it does for every peer.
   Matrices<Real<T>> logarithms_;
   Matrices<Status> status_;
 };

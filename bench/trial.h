@@ -70,12 +70,19 @@ class Trial {
   static constexpr double limit = 30;
 };
 
+/// Returns `call.operator()<T>()` for the cell's scalar type.
+template <class Call>
+auto with_type(const Cell& cell, const Call& call) {
+  if (cell.type == "f32") return call.template operator()<float>();
+  if (cell.type == "f64") return call.template operator()<double>();
+  if (cell.type == "c64") return call.template operator()<std::complex<float>>();
+  return call.template operator()<std::complex<double>>();
+}
+
 template <template <class> class Typed>
 std::unique_ptr<Trial> for_type(const Cell& cell) {
-  if (cell.type == "f32") return std::make_unique<Typed<float>>(cell);
-  if (cell.type == "f64") return std::make_unique<Typed<double>>(cell);
-  if (cell.type == "c64") return std::make_unique<Typed<std::complex<float>>>(cell);
-  return std::make_unique<Typed<std::complex<double>>>(cell);
+  return with_type(
+      cell, [&]<class T>() -> std::unique_ptr<Trial> { return std::make_unique<Typed<T>>(cell); });
 }
 
 }  // namespace covey::bench
