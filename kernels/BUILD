@@ -20,6 +20,7 @@ cc_library(
         "runtime/arena.h",
         "runtime/cuda/cuda_groups.cuh",
         "tuning/hopper/elastic.h",
+        "tuning/own_card.h",
         "tuning/table.h",
     ],
     deps = [

@@ -117,9 +117,12 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
       check_spectrum(a, found);
       CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
       const auto alone = spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values;
-      // From 5 to 8, the GPU finds values alone by another method.
-      CHECK((5 <= n && n <= 8 ? distance_from_part(alone, all.values, first) < eigh_limit
-                              : identical(alone, found.values)));
+      // The GPU finds values alone by another method from 5 to 8, and by another kernel where
+      // they fit shared memory and the vectors would not.
+      const bool may_differ = (5 <= n && n <= 8) || (n == 130 && sizeof(T) == sizeof(double) &&
+                                                     target().machine == Machine::gpu);
+      CHECK((may_differ ? distance_from_part(alone, all.values, first) < eigh_limit
+                        : identical(alone, found.values)));
     }
   }
 }

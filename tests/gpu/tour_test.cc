@@ -1,6 +1,7 @@
 // Every kernel, in as few and as short calls as will take it down each of its paths. The whole
 // suite is too slow under compute-sanitizer's racecheck.
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -64,6 +65,19 @@ TEST_EVERY_SCALAR("tour: the other forms of qr") {
   }
   packed.tau(1, 2) = Limits<T>::quiet_NaN();
   CHECK(times_q(target(), packed, noise<T>(2, 35, 300), true).status(1) == Status::non_finite);
+}
+
+TEST_EVERY_SCALAR("tour: qr in panels") {
+  if (skips_if(target().kernel == Kernel::block)) return;
+  for (const Extents shape :
+       {Extents{13, 131}, {40, 81}, {70, 140}, {100, 200}, {150, 140}, {200, 135}}) {
+    CAPTURE(shape);
+    const auto a = noise<T>(shape.rows < 32 ? 9 : 1, shape.rows, shape.columns);
+    check_factors(a, factor(target(), a, Form::complete, Layout::row_major, {true}));
+  }
+  // In double precision, a warp has two of these if they fill the card.
+  const auto many = noise<T>(1101, 26, 26);
+  check_factors(many, factor(target(), many));
 }
 
 TEST_EVERY_SCALAR("tour: least squares") {
@@ -176,7 +190,7 @@ TEST_EVERY_SCALAR("tour: power iteration") {
 
 TEST_EVERY_SCALAR("tour: eigh") {
   for (const int n : orders()) {
-    if (n > 128) continue;  // That is the block tier again.
+    if (n > 128) continue;  // Those come below.
     CAPTURE(n);
     const auto a = hermitian_part(noise<T>(count_for(n), n, n));
     check_spectrum(a, spectrum(target(), a));
@@ -189,6 +203,13 @@ TEST_EVERY_SCALAR("tour: eigh") {
         [&](auto k, auto i, auto j) { return k % 2 == 1 ? a(k, i, j) : graded(k, i, j); });
     check_spectrum(graded, spectrum(target(), graded));
     if (n <= 11) check_pencil(graded, b, spectrum(target(), graded, {.b = b}));
+  }
+  if (target().kernel == Kernel::automatic) {
+    for (const auto [count, n] : {std::array{1, 170}, {1, 200}, {17'001, 5}}) {
+      CAPTURE(n);
+      const auto a = hermitian_part(noise<T>(count, n, n));
+      check_spectrum(a, spectrum(target(), a));
+    }
   }
   for (const int n : {9, 35}) {
     const auto clusters = hard_spectra<T>(n).select({2, 3, 6});

@@ -25,6 +25,7 @@ cc_library(
         "qr_calls.h",
         "random_cases.h",
         "registered_call.h",
+        "repeated.h",
         "solver_calls.h",
         "square_calls.h",
         "suite.h",

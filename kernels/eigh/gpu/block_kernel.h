@@ -2,29 +2,21 @@
 // memory or, where that is too small, in its part of the workspace.
 #pragma once
 
-#include <cstdint>
-
-#include "kernels/eigh/gpu/driver.h"
-#include "kernels/eigh/gpu/hermitian.h"
+#include "kernels/eigh/gpu/in_turn.h"
 #include "kernels/eigh/gpu/reduction_in_memory.h"
-#include "kernels/runtime/cuda/launch.h"
-#include "kernels/runtime/cuda/transfer.h"
-#include "lib/operations/eigh.h"
 
 namespace covey::kernels {
 
 template <class T>
 struct BlockEighScratch {
   COVEY_HOST_DEVICE BlockEighScratch(Arena& arena, const BlockEighLayout<T>& layout)
-      : reduction(arena, layout), a(take_tile<T>(arena, layout.n, layout.n, layout.leading)) {
-    const int n = layout.with_b ? layout.n : 0;
-    pencil = {take_tile<T>(arena, n, n, layout.leading), arena.take<Real<T>>(n),
-              arena.take<PencilRow>(n)};
-  }
+      : reduction(arena, layout),
+        a(take_tile<T>(arena, layout.n, layout.n, layout.leading)),
+        pencil(take_pencil<T>(arena, layout.with_b ? layout.n : 0, layout.leading)) {}
 
   ReductionScratch<T> reduction;
   Tile<T> a;
-  PencilScratch<T> pencil{};
+  PencilScratch<T> pencil;
 };
 
 template <class T, Space Where>
@@ -40,18 +32,9 @@ struct BlockEigh {
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
-    const Subgroup<G> subgroup(group);
     const auto scratch = scratch_at<BlockEighScratch<T>>(memory_of<Where>(context), layout);
     BlockReduction<G, T> reduction(group, layout.width, scratch.reduction, scratch.a);
-
-    for (std::int64_t matrix = context.block; matrix < problem.a.batch; matrix += context.blocks) {
-      fetch_lower_twice<Where>(group, problem.a.slice(matrix, 1), tiles_of(reduction.matrix()));
-      fetch_lower_twice<Where>(group, problem.b.slice(matrix, 1), tiles_of(scratch.pencil.b));
-      group.sync();  // Every thread's entries have arrived before others read them.
-      const Tile<T> v = solve_hermitian(subgroup, reduction, scratch.pencil, problem, matrix, true);
-      group.sync();  // The vectors are final before they are stored, and B is read before the next.
-      store(group, tiles_of(v), columns_of(problem.eigenvectors.slice(matrix, 1), 0, v.columns));
-    }
+    solve_in_turn<Where>(group, context, reduction, scratch.pencil, problem);
   }
 };
 

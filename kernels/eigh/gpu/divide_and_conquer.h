@@ -37,7 +37,7 @@ COVEY_DEVICE Eigenpair<R> leaf(const Tridiagonal<R>& t, int position) {
 /// on to the `z.columns` columns of `z`. If `z` has any columns, it has room for n. Unless it
 /// `writes`, a subgroup only keeps in lockstep with its warp. The caller has a barrier before, and
 /// needs one after.
-template <int BandRows, Group G, class R>
+template <int BandRows, int Abreast, Group G, class R>
 COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Subgroup<G> group, const Tridiagonal<R>& t, int first,
                                               Tile<R> z, bool writes) {
   const auto scratch = t.template borrow<MergeScratch<R>>();
@@ -63,8 +63,10 @@ COVEY_DEVICE Eigenvalue<R> divide_and_conquer(Subgroup<G> group, const Tridiagon
     if (present && column >= 0) scratch.vectors[column] = merged;
     group.sync();  // The merged vectors are posted, and the ends read, before the next step.
     if (wants_vectors) {
-      mix_vectors<BandRows>(group, scratch.vectors, EigenvectorMixer<R>{scratch.terms, z}, t.n,
-                            is_top ? z.columns : t.n, half, writes);
+      const Tile<R> mixed{z.data, z.rows, is_top ? z.columns : t.n, z.leading};
+      mix_vectors<BandRows, Abreast>(group, scratch.vectors,
+                                     EigenvectorMixer<R>{scratch.terms, mixed}, t.n, mixed.columns,
+                                     half, writes);
     }
     if (is_top) return own;
   }

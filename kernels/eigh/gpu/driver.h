@@ -33,7 +33,7 @@ namespace covey::kernels {
 
 /// Returns at least the `count` eigenvalues from index `first` on, each to one thread, and writes
 /// their vectors to `z` if it has columns. The caller has a barrier before, and needs one after.
-template <int BandRows, Group G, class R>
+template <int BandRows, int Abreast, Group G, class R>
 COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Subgroup<G> group, const Tridiagonal<R>& t, int first,
                                              int count, Tile<R> z) {
   const bool are_few = FewPairs<G, R>::suits(count, t.n);
@@ -46,7 +46,7 @@ COVEY_DEVICE Eigenvalue<R> solve_tridiagonal(Subgroup<G> group, const Tridiagona
     if (group.warp().all(solved)) return own;
     group.sync();  // The scratch and the vectors have been read before they are overwritten.
   }
-  const Eigenvalue<R> of_all = divide_and_conquer<BandRows>(group, t, first, z, !solved);
+  const Eigenvalue<R> of_all = divide_and_conquer<BandRows, Abreast>(group, t, first, z, !solved);
   own.converged = solved || of_all.converged;
   return are_few ? own : of_all;
 }
@@ -120,7 +120,7 @@ COVEY_DEVICE Tile<T> solve_hermitian(Subgroup<G> group, Reduction& reduction,
                problem.is_generalized() ? Status::overflow : Status::non_finite);
   reduction.tridiagonalise();
   group.sync();  // The tridiagonal matrix is whole before other threads read it.
-  const Eigenvalue<R> own = solve_tridiagonal<Reduction::band_rows>(
+  const Eigenvalue<R> own = solve_tridiagonal<Reduction::band_rows, Reduction::vectors_abreast>(
       group, reduction.tridiagonal(), problem.first, static_cast<int>(problem.eigenvalues.rows),
       reduction.real_vectors(vector_count));
 
@@ -130,8 +130,9 @@ COVEY_DEVICE Tile<T> solve_hermitian(Subgroup<G> group, Reduction& reduction,
     v = reduction.back_transform(vector_count);
     group.sync();  // The vectors are whole before threads take one each.
   }
-  finish_pairs<Reduction::has_room>(group, pencil, {own, -Scaling<R>(peak).shift(), v, verdict},
-                                    problem, matrix, in_batch && !is_solved);
+  finish_pairs<Reduction::has_room, Reduction::lanes_per_vector>(
+      group, pencil, {own, -Scaling<R>(peak).shift(), v, verdict}, problem, matrix,
+      in_batch && !is_solved);
   return v.first_columns(is_solved ? 0 : vector_count);
 }
 

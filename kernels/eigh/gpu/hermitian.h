@@ -8,11 +8,11 @@
 
 namespace covey::kernels {
 
-template <Space Where, Group G, class T, int Matrices, int Abreast>
+template <Group G, class T, int Matrices, int Abreast>
 COVEY_DEVICE void fetch_lower_twice(G group, View<const T> from, Tiles<T, Matrices, Abreast> to) {
   for_each_entry(group, from, to, [&](const T& global, T& local, int i, int j) {
-    if (i >= j) fetch_entry<Where>(group, local, global);
-    if (i > j) fetch_entry<Where>(group, (&local)[(i - j) * (to.leading - 1)], global);
+    if (i >= j) group.fetch(local, global);
+    if (i > j) group.fetch((&local)[(i - j) * (to.leading - 1)], global);
   });
   group.await_fetches();
 }

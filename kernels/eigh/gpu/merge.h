@@ -34,23 +34,46 @@ struct MergeScratch {
         secular(arena, capacity) {}
 };
 
+/// The same rows of neighbouring vectors.
+template <class R, int Rows, int Abreast>
+struct NeighbourBands {
+  RowBand<R, Rows> bands[Abreast];
+
+  COVEY_DEVICE void store(Tile<R> z, int top, int first) const {
+    unrolled<Abreast>(0, [&](int c) {
+      if (c == 0 || first + c < z.columns) bands[c].store(z, top, first + c);
+    });
+  }
+};
+
 /// See `mix_vectors`. Only one half's vectors are non-zero in a band.
 template <class R>
 struct EigenvectorMixer {
   const Pole<R>* terms;
-  Tile<R> z;
+  Tile<R> z;  ///< It has as many columns as there are merged vectors.
 
-  template <int Rows>
-  COVEY_DEVICE RowBand<R, Rows> band(const MergedVector<R>& merged, int top, int half) const {
+  template <int Rows, int Abreast>
+  COVEY_DEVICE auto band(const MergedVector<R> (&merged)[Abreast], int top, int half) const {
     using Band = RowBand<R, Rows>;
     const int begin = top & -half;
-    Band sum{};
-    if (merged.inverse_norm == 0)
-      return (merged.position & -half) == begin ? Band::at(z, top, merged.position) : sum;
-    COVEY_UNROLL_BY(2)
-    for (int k = begin; k < min(begin + half, z.rows); ++k)
-      sum.add(merged.coefficient(terms[k]) * merged.inverse_norm, Band::at(z, top, k));
-    return sum;
+    const auto has_deflated = [&](int c) { return merged[c].inverse_norm == 0; };
+    bool mixes = false;
+    unrolled<Abreast>(0, [&](int c) { mixes |= !has_deflated(c); });
+    const int end = mixes ? min(begin + half, z.rows) : begin;
+    NeighbourBands<R, Rows, Abreast> sums{};
+    COVEY_UNROLL_BY((2 * Abreast))
+    for (int k = begin; k < end; ++k) {
+      const Band old = Band::at(z, top, k);
+      unrolled<Abreast>(0, [&](int c) {
+        sums.bands[c].add(merged[c].coefficient(terms[k]) * merged[c].inverse_norm, old);
+      });
+    }
+    unrolled<Abreast>(0, [&](int c) {
+      if (!has_deflated(c)) return;
+      const int position = merged[c].position;
+      sums.bands[c] = (position & -half) == begin ? Band::at(z, top, position) : Band{};
+    });
+    return sums;
   }
 };
 

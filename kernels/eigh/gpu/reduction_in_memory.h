@@ -43,6 +43,8 @@ class BlockReduction {
 
  public:
   static constexpr int band_rows = BlockEighLayout<T>::band_rows;
+  static constexpr int vectors_abreast = 1;
+  static constexpr int lanes_per_vector = 1;
   static constexpr bool is_small = false;
   static constexpr bool has_room = false;
 

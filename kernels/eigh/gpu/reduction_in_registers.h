@@ -48,6 +48,8 @@ class RegisterReduction {
 
  public:
   static constexpr int band_rows = Scratch::band_rows;
+  static constexpr int vectors_abreast = 1;
+  static constexpr int lanes_per_vector = 1;
   static constexpr bool is_small = Class::lanes < warp_size;
   static constexpr bool has_room = Class::registers == 255;  ///< In its registers.
 

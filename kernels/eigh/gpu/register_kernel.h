@@ -46,9 +46,9 @@ struct RegisterEigh {
     RegisterReduction<G, T, Class> reduction(subgroup, stage.scratch(), n);
 
     const int skip = Class::rows - n;
-    fetch_lower_twice<Space::shared>(group, stage.part_of(problem.a), stage.tiles(skip, skip));
+    fetch_lower_twice(group, stage.part_of(problem.a), stage.tiles(skip, skip));
     if (problem.is_generalized())
-      fetch_lower_twice<Space::shared>(group, stage.part_of(problem.b), stage_of_b.tiles());
+      fetch_lower_twice(group, stage.part_of(problem.b), stage_of_b.tiles());
     group.sync();  // Every thread's entries have arrived before others read them.
     const Tile<T> v = solve_hermitian(
         subgroup, reduction,

@@ -22,34 +22,47 @@ struct FoundPairs {
   Verdict<> verdict;  ///< So far.
 };
 
-/// Gives a vector the phase convention, or NaN if it is flagged. Its entries are at most about
-/// `peak`.
-template <class T>
-COVEY_DEVICE void finish_vector(T* v, Magnitude peak, const detail::EighProblem<T>& problem,
+/// A team of `Width` lanes gives a vector the phase convention, or NaN if it is flagged. Its
+/// entries are at most about `peak`.
+template <int Width, Group W, class T>
+COVEY_DEVICE void finish_vector(W warp, T* v, Magnitude peak, const detail::EighProblem<T>& problem,
                                 Status status) {
   const auto n = static_cast<int>(problem.a.rows);
+  const int lane = warp.thread_rank() % Width;
+  const auto over_team = [&](auto own) {
+    return Width == 1 ? own : warp.reduce(Width, own, Max{});
+  };
   const Real<T> factor = Scaling<Real<T>>(peak).factor();
   int row = problem.phase_reference;
   if (row == detail::no_phase_reference || is_zero(v[row] * factor)) {
     Real<T> largest2 = 0;
     COVEY_UNROLL_BY(4)
-    for (int i = 0; i < n; ++i) largest2 = max(largest2, abs2(v[i] * factor));
-    row = 0;
-    while (row < n - 1 && !is_strong(v[row] * factor, largest2)) ++row;
+    for (int i = lane; i < n; i += Width) largest2 = max(largest2, abs2(v[i] * factor));
+    largest2 = over_team(largest2);
+    row = lane;
+    while (row < n - 1 && !is_strong(v[row] * factor, largest2)) row += Width;
+    if (Width > 1) row = min(-over_team(-row), n - 1);
   }
   const T turn = turn_for(v[row] * factor);
-  COVEY_UNROLL_BY(4)
-  for (int i = 0; i < n; ++i) {
+  const auto finished = [&](int i) {
     const T entry = turned(v[i], turn, i == row);
-    v[i] = problem.conjugated ? conj(entry) : entry;
+    return problem.conjugated ? conj(entry) : entry;
+  };
+  if constexpr (Width == 1) {
+    COVEY_UNROLL_BY(4)
+    for (int i = 0; i < n; ++i) v[i] = finished(i);
+  } else {
+    warp.sync();  // Every lane has read the anchor before it is turned.
+    RowRange{lane, Width, n}.set_rows(0, v, finished);
   }
   if (status == Status::ok) return;
-  for (int i = 0; i < n; ++i) v[i] = not_a_number<T>();
+  for (int i = lane; i < n; i += Width) v[i] = not_a_number<T>();
 }
 
-/// Finishes the vectors in their tile, each by one thread. If the subgroup `writes`, it also stores
+/// Finishes the vectors in their tile, each by one thread or, for loads from the workspace to
+/// coalesce, by a `Width` of a warp. If the subgroup `writes`, it also stores
 /// the eigenvalues and the status. The caller has a barrier before, and needs one after.
-template <bool HasRoom = false, Group G, class T>
+template <bool HasRoom = false, int Width = 1, Group G, class T>
 COVEY_DEVICE void finish_pairs(Subgroup<G> group, const Pencil<G, T>& pencil, FoundPairs<T> found,
                                const detail::EighProblem<T>& problem, std::int64_t matrix,
                                bool writes) {
@@ -73,8 +86,12 @@ COVEY_DEVICE void finish_pairs(Subgroup<G> group, const Pencil<G, T>& pencil, Fo
   found.verdict.flag(!is_finite<R>(vector_peak) || (has_value && !is_finite<R>(magnitude(value))),
                      Status::overflow);
   const Status status = Verdict<>{group.reduce(found.verdict.code, Max{})}.status();
-  if (has_vector)
-    finish_vector(found.vectors.column(group.thread_rank()), vector_peak, problem, status);
+  const int first = group.thread_rank() & -Width;
+  for (int j = first; j < min(first + Width, found.vectors.columns); ++j) {
+    const Magnitude peak =
+        Width == 1 ? vector_peak : group.warp().broadcast(Width, vector_peak, j - first);
+    finish_vector<Width>(group.warp(), found.vectors.column(j), peak, problem, status);
+  }
   if (writes && has_value)
     problem.eigenvalues(matrix, place) = status == Status::ok ? value : not_a_number<R>();
   if (writes && group.thread_rank() == 0) problem.status(matrix) = status;

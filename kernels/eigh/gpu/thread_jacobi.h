@@ -12,6 +12,10 @@
 
 namespace covey::kernels {
 
+/// Up to this order, one kernel finds eigenvalues with their vectors or without. Beyond, the
+/// vectors' registers would slow a call that has no use for them.
+inline constexpr int most_sharing_a_kernel = 4;
+
 /// Calls `visit(i, j)` for the entries on and below the diagonal.
 template <int N, class Visit>
 COVEY_DEVICE void for_each_lower(Visit visit) {
@@ -50,17 +54,12 @@ class ThreadJacobi {
   COVEY_DEVICE static bool diagonalise(HeldHermitian<T, N>& a, T (&vectors)[N][N],
                                        bool with_vectors) {
     COVEY_UNROLL_BY(1)
-    for (int sweep = 0; sweep < most_jacobi_sweeps; ++sweep) {
+    for (int done = 0; done < most_jacobi_sweeps; ++done) {
       bool is_diagonal = true;
       for_each_pair([&](int p, int q) { is_diagonal &= is_negligible(a, p, q); });
       if (is_diagonal) return true;
 
-      Rotation rotations[N][N];
-      for_each_pair([&](int p, int q) { rotations[q][p] = annul(a, p, q); });
-      if (!with_vectors) continue;
-      for_each_pair([&](int p, int q) {
-        unrolled<N>(0, [&](int i) { rotations[q][p].apply(vectors[p][i], vectors[q][i]); });
-      });
+      sweep(a, vectors, with_vectors);
     }
     return false;
   }
@@ -76,6 +75,20 @@ class ThreadJacobi {
       y = add_product(y * cosine, conj(sine), old_x);
     }
   };
+
+  /// Where registers allow, the rotations wait for the sweep's end, so that no branch parts them.
+  COVEY_DEVICE static void sweep(HeldHermitian<T, N>& a, T (&vectors)[N][N], bool with_vectors) {
+    constexpr bool wait = N <= most_sharing_a_kernel;
+    Rotation rotations[N][N];
+    const auto rotate_vectors = [&](int p, int q) {
+      unrolled<N>(0, [&](int i) { rotations[q][p].apply(vectors[p][i], vectors[q][i]); });
+    };
+    for_each_pair([&](int p, int q) {
+      rotations[q][p] = annul(a, p, q);
+      if (!wait && with_vectors) rotate_vectors(p, q);
+    });
+    if (wait && with_vectors) for_each_pair(rotate_vectors);
+  }
 
   /// Calls `visit(p, q)`, with p < q, in the order of a round-robin tournament. The pairs of a
   /// round share no row, so their roots and quotients can overlap.

@@ -16,7 +16,8 @@
 
 namespace covey::kernels {
 
-template <class T, class Class, bool IsGeneralized>
+/// `WithVectors` matters only past `most_sharing_a_kernel`.
+template <class T, class Class, bool IsGeneralized, bool WithVectors = false>
 struct ThreadKernel {
   using R = Real<T>;
   static constexpr int N = Class::columns;
@@ -24,18 +25,17 @@ struct ThreadKernel {
   static constexpr bool one_warp = false;
   /// Blocks of one warp would end faster than the card can start them.
   static constexpr int threads = 4 * warp_size;
-  static constexpr int most_with_vectors = 4;
   static constexpr int stride = (N * N) | 1;
 
   detail::EighProblem<T> problem;
 
   COVEY_HOST_DEVICE bool has_vectors() const {
-    return N <= most_with_vectors && problem.eigenvectors.columns > 0;
+    return N <= most_sharing_a_kernel ? problem.eigenvectors.columns > 0 : WithVectors;
   }
 
   bool fits() const {
     return problem.a.rows == N && problem.is_generalized() == IsGeneralized &&
-           (N <= most_with_vectors || problem.eigenvectors.columns == 0);
+           has_vectors() == (problem.eigenvectors.columns > 0);
   }
 
   Launch launch() const {
@@ -149,6 +149,8 @@ struct ThreadKernel {
 
 template <class T, class Class>
 using ThreadEigh = ThreadKernel<T, Class, false>;
+template <class T, class Class>
+using ThreadEigenpairs = ThreadKernel<T, Class, false, true>;
 template <class T, class Class>
 using ThreadGeneralizedEigh = ThreadKernel<T, Class, true>;
 

@@ -38,7 +38,8 @@ bool try_sharing(const detail::LstsqProblem<T>& problem, const Card& card, const
 template <class T, class Go>
 bool try_registers(const detail::LstsqProblem<T>& problem, const Card& card, const Go& go) {
   const auto plain = [&] {
-    return try_least_work<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, Fit::loose);
+    return try_least_work<RegisterLstsq, hopper::plain_lstsq<T>>(problem, card, go, Fit::loose,
+                                                                 hopper::lstsq_work<T>);
   };
   const auto by_thread = [&] {
     return try_register_tier<ThreadLstsq, hopper::thread_lstsq<T>>(problem, card, go);

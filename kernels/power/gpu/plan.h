@@ -9,6 +9,7 @@
 #include "kernels/power/gpu/register_kernel.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/tuning/hopper/power.h"
+#include "kernels/tuning/own_card.h"
 #include "lib/operations/power.h"
 
 namespace covey::kernels {
@@ -38,9 +39,12 @@ template <class T, class Go>
 void plan(const detail::PowerProblem<T>& problem, const Card& card, Kernel allowed, const Go& go) {
   const bool is_block = allowed == Kernel::block;
   if (problem.tolerance > 0) {
-    if (is_block || !try_register_tier<RegisterPowerUntilSure, hopper::power<T>>(problem, card, go))
+    if (is_block ||
+        !try_register_tier<RegisterPowerUntilSure, own_card::power<T>, hopper::power<T>>(problem,
+                                                                                         card, go))
       plan_block_power<Stop::when_sure>(problem, card, go);
-  } else if (is_block || !try_register_tier<RegisterPower, hopper::power<T>>(problem, card, go)) {
+  } else if (is_block || !try_register_tier<RegisterPower, own_card::power<T>, hopper::power<T>>(
+                             problem, card, go)) {
     plan_block_power<Stop::at_count>(problem, card, go);
   }
 }

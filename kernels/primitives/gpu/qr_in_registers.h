@@ -44,12 +44,12 @@ struct PivotColumn {
 };
 
 /// Makes reflector k from the published `pivot`, and applies it to the columns from `first_column`
-/// on.
+/// on. The diagonal starts below the first `above` rows, which is known when compiling.
 template <Group G, class T, class Class>
 COVEY_DEVICE PivotColumn<T> qr_step(G group, Fragment<T, Class>& a, const T* pivot, int round,
-                                    int k, int first_column) {
-  ReflectorRows<T, Class> v(a, pivot, round * Class::column_lanes, k);
-  const PivotColumn<T> column{pivot[k], v.norm2(group)};
+                                    int k, int first_column, int above = 0) {
+  ReflectorRows<T, Class> v(a, pivot, above + round * Class::column_lanes, above + k);
+  const PivotColumn<T> column{pivot[above + k], v.norm2(group)};
   const Reflector<T> h = column.reflector();
   v.set_head(a, h.head);
   v.apply(group, h.sigma, a, round, first_column);

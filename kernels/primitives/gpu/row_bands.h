@@ -32,24 +32,26 @@ struct alignas(min<int>(16, Rows * sizeof(R))) RowBand {
   R row[Rows];
 };
 
-/// Overwrites the first `columns` of `z` with the `vectors`, each of which has a `position`.
-/// `mixer.band<Rows>(vector, top, half)` returns its rows from `top` on, which lie in one half of
-/// its subproblem. Threads beyond one for each column take further bands.
-template <int Rows, Group G, class Vector, class Mixer>
+/// Overwrites the first `columns` of `z` with the `vectors`, each of which has a `position`. A
+/// thread forms `Abreast` neighbours, at most 4, which then share their loads of the old vectors.
+/// `mixer.band<Rows>(neighbours, top, half)` returns their rows from `top` on, which lie in one
+/// half of their subproblem. The threads that are left over take further bands.
+template <int Rows, int Abreast, Group G, class Vector, class Mixer>
 COVEY_DEVICE void mix_vectors(Subgroup<G> group, const Vector* vectors, const Mixer& mixer, int n,
                               int columns, int half, bool writes = true) {
   if constexpr (Rows > 2) {
     if (half < Rows) {
-      mix_vectors<Rows / 2>(group, vectors, mixer, n, columns, half, writes);
+      mix_vectors<Rows / 2, Abreast>(group, vectors, mixer, n, columns, half, writes);
       return;
     }
   }
-  const int shift = log2_of(2 * columns - 1);
-  const int column = group.thread_rank() & ((1 << shift) - 1);
+  const int shift = log2_of(2 * ceil_div(columns, Abreast) - 1);
+  const int column = (group.thread_rank() & ((1 << shift) - 1)) * Abreast;
   const int turns = max(group.size() >> shift, 1);
   const int turn = group.thread_rank() >> shift;
-  const Vector merged = vectors[min(column, columns - 1)];
-  const Subproblem rows(merged.position, half, n);
+  Vector merged[Abreast];
+  unrolled<Abreast>(0, [&](int c) { merged[c] = vectors[min(column + c, columns - 1)]; });
+  const Subproblem rows(merged[0].position, half, n);
   COVEY_UNROLL_BY(1)
   for (int done = 0; done < min(2 * half, n); done += turns * Rows) {
     const int top = rows.begin + done + turn * Rows;

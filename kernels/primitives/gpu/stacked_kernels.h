@@ -65,6 +65,9 @@ struct RegisterStacked {
   using T = typename Driver::Scalar;
   using Frag = Fragment<T, Class>;
   using Grid = ElasticGrid<T, Class>;
+  static_assert(Class::columns <= warp_size ||
+                    Class::least_row_lanes * Class::column_lanes >= warp_size,
+                "a whole warp substitutes with a triangle of more than 32 columns");
   static constexpr int registers = Class::registers;
   static constexpr bool one_warp = Class::threads == warp_size;
 

@@ -2,6 +2,8 @@
 // the status. This is for a tile, and `register_driver.h` for fragments.
 #pragma once
 
+#include <cstdint>
+
 #include "covey/status.h"
 #include "kernels/primitives/gpu/evidence.h"
 #include "kernels/primitives/gpu/qr_in_memory.h"
@@ -68,6 +70,18 @@ COVEY_DEVICE void store_r(G group, Tiles<T, Matrices, Abreast> factors, View<T> 
       global = i <= j ? local : zero(local);
     });
   }
+}
+
+/// Stores the status of a matrix whose results have left in parts, and NaN over those if it is
+/// flagged. The caller has a barrier before.
+template <Group G, class T>
+COVEY_DEVICE void report(G group, const detail::QrProblem<T>& problem, std::int64_t matrix,
+                         Status status) {
+  if (group.thread_rank() == 0) problem.status(matrix) = status;
+  if (status == Status::ok) return;
+  fill(group, problem.r.slice(matrix, 1), not_a_number<T>());
+  fill(group, problem.q.slice(matrix, 1), not_a_number<T>());
+  fill(group, problem.tau.slice(matrix, 1), not_a_number<T>());
 }
 
 }  // namespace covey::kernels

@@ -5,6 +5,7 @@
 #include "kernels/primitives/gpu/row_parts.h"
 #include "kernels/qr/gpu/block_kernel.h"
 #include "kernels/qr/gpu/elastic_kernel.h"
+#include "kernels/qr/gpu/panel_kernel.h"
 #include "kernels/qr/gpu/register_kernel.h"
 #include "kernels/qr/gpu/short_kernel.h"
 #include "kernels/qr/gpu/swept_kernel.h"
@@ -12,20 +13,32 @@
 #include "kernels/qr/gpu/wide_kernel.h"
 #include "kernels/runtime/cuda/planning.h"
 #include "kernels/tuning/hopper/oblong_qr.h"
+#include "kernels/tuning/hopper/panel_qr.h"
 #include "kernels/tuning/hopper/qr.h"
 #include "kernels/tuning/hopper/thin_qr.h"
+#include "kernels/tuning/own_card.h"
 
 namespace covey::kernels {
 
 template <class T, class Go>
 bool try_registers(const detail::QrProblem<T>& problem, const Card& card, const Go& go) {
+  const auto whole = [&](Fit fit) {
+    return try_least_work<RegisterQr, own_card::qr<T>, hopper::qr<T>>(problem, card, go, fit,
+                                                                      hopper::qr_work);
+  };
+  const auto in_panels = [&] {
+    return try_register_tier<PanelQr, own_card::panel_qr<T>, hopper::panel_qr<T>>(problem, card,
+                                                                                  go);
+  };
+  const bool prefers_panels =
+      problem.status.batch >= hopper::least_panel_batch(card.multiprocessors) ||
+      problem.a.columns >= 2 * problem.a.rows;
   return try_register_tier<ThinQr, hopper::thin_qr<T>>(problem, card, go) ||
          try_register_tier<ShortQr, hopper::short_qr<T>>(problem, card, go) ||
          try_register_tier<WideQr, hopper::wide_qr<T>>(problem, card, go) ||
-         try_least_work<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::snug) ||
-         try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) ||
-         try_least_work<RegisterQr, hopper::qr<T>>(problem, card, go, Fit::any) ||
-         try_register_tier<PivotedQr, hopper::pivoted_qr<T>>(problem, card, go);
+         (prefers_panels && in_panels()) || whole(Fit::snug) ||
+         try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) || whole(Fit::any) ||
+         try_register_tier<PivotedQr, hopper::pivoted_qr<T>>(problem, card, go) || in_panels();
 }
 
 template <class T, class Go>

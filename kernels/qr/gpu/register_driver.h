@@ -13,22 +13,23 @@ namespace covey::kernels {
 
 /// Puts this thread's column of a finished round in LAPACK's format, with R at the caller's
 /// scale. Returns the magnitude of its largest entry of R. The reflector's tail is left unfinished
-/// unless it is `wanted`.
+/// unless it is `wanted`. For `above`, see `qr_step`.
 template <class T, class Class>
 COVEY_DEVICE Magnitude finish_column(Fragment<T, Class>& a, int round, const Reflector<T>& h,
-                                     Real<T> unscale, bool wanted) {
-  const int top = round * Class::column_lanes;
+                                     Real<T> unscale, bool wanted, int above = 0) {
+  const int top = above + round * Class::column_lanes;
+  const int diagonal_row = above + a.column(round);
   const T diagonal = h.beta * unscale;
   const auto surely_below = [&](int r) { return a.first_row(r) >= top + Class::column_lanes; };
   Magnitude largest = magnitude(diagonal);
   a.for_each_row(0, [&](int r) {
     T& entry = a[round].row[r];
     if (surely_below(r)) return;
-    if (a.last_row(r) < top || a.row(r) < a.column(round)) {
+    if (a.last_row(r) < top || a.row(r) < diagonal_row) {
       entry = entry * unscale;
       largest = max(largest, magnitude(entry));
     } else {
-      entry = a.row(r) > a.column(round) ? entry * h.tail_scale : diagonal;
+      entry = a.row(r) > diagonal_row ? entry * h.tail_scale : diagonal;
     }
   });
   if (!wanted) return largest;
@@ -38,30 +39,39 @@ COVEY_DEVICE Magnitude finish_column(Fragment<T, Class>& a, int round, const Ref
   return largest;
 }
 
-/// Each reflector passes through its own column of `tile`, so one barrier per step is enough. For
-/// `r_alone`, the tile need have only two columns, which take turns.
+/// Takes the `steps` on scaled columns, and returns the magnitude of this thread's largest entry of
+/// R. Each reflector passes through its own column of `tile`, so one barrier per step is enough.
+/// For `r_alone`, the tile need have only two columns, which take turns. For `above`, see
+/// `qr_step`.
 template <Group G, class T, class Class>
-COVEY_DEVICE Status householder_qr(G group, Fragment<T, Class>& a, Steps steps, T* tile, T* tau,
-                                   bool r_alone = false) {
-  Scaling<Real<T>> scalings[Fragment<T, Class>::column_slots];
-  Evidence<Real<T>> evidence{.largest_input = scale_columns(group, a, scalings)};
-
+COVEY_DEVICE Magnitude triangularise(G group, Fragment<T, Class>& a, Steps steps, T* tile, T* tau,
+                                     const Scaling<Real<T>>* scalings, bool r_alone,
+                                     int above = 0) {
+  Magnitude largest = 0;
   a.for_each_column(0, [&](int round) {
     const int top = round * Class::column_lanes;
     PivotColumn<T> own{};
     COVEY_UNROLL_BY(1)
     for (int k = max(top, steps.begin); k < min(top + Class::column_lanes, steps.end); ++k) {
       T* const pivot = a.column_in(tile, r_alone ? k & 1 : k);
-      if (a.column(round) == k) a.write(a[round], pivot, top);
+      if (a.column(round) == k) a.write(a[round], pivot, above + top);
       group.sync();  // Column k is published before any lane reads it.
-      const PivotColumn<T> column = qr_step(group, a, pivot, round, k, k + 1);
+      const PivotColumn<T> column = qr_step(group, a, pivot, round, k, k + 1, above);
       if (a.column(round) == k) own = column;
     }
     const Reflector<T> h = own.reflector();
-    evidence.largest_output = max(evidence.largest_output,
-                                  finish_column(a, round, h, scalings[round].inverse(), !r_alone));
+    largest = max(largest, finish_column(a, round, h, scalings[round].inverse(), !r_alone, above));
     if (a.row_lane() == 0) tau[a.column(round)] = h.tau;
   });
+  return largest;
+}
+
+template <Group G, class T, class Class>
+COVEY_DEVICE Status householder_qr(G group, Fragment<T, Class>& a, Steps steps, T* tile, T* tau,
+                                   bool r_alone = false) {
+  Scaling<Real<T>> scalings[Fragment<T, Class>::column_slots];
+  Evidence<Real<T>> evidence{.largest_input = scale_columns(group, a, scalings)};
+  evidence.largest_output = triangularise(group, a, steps, tile, tau, scalings, r_alone);
   return evidence.status(group, a.lanes());
 }
 

@@ -1,5 +1,9 @@
 // QR of a wide matrix in the register tier. The size class fixes only the rows. The first panel of
 // columns makes the reflectors, and the others stream through the same fragments to meet them.
+//
+// Where a panel's rows end within a sector of memory, its neighbour should be moved at the same
+// time. Otherwise the L2 cache drops the sector in between, and fills it for each partial store. So
+// the subgroups of a warp can take one matrix's panels abreast, in place of a matrix each.
 #pragma once
 
 #include <cstdint>
@@ -8,30 +12,42 @@
 #include "kernels/qr/gpu/register_driver.h"
 #include "kernels/runtime/cuda/staging.h"
 #include "kernels/runtime/cuda/subgroup.h"
+#include "kernels/tuning/hopper/oblong_qr.h"
 #include "lib/operations/qr.h"
 
 namespace covey::kernels {
 
 template <class T, class Class>
 struct WideQr {
-  static_assert(Class::rows <= Class::columns);
+  static_assert(Class::rows <= Class::columns && Class::lanes <= warp_size);
   using R = Real<T>;
   using Frag = Fragment<T, Class>;
 
-  /// The reflectors keep the tile's first columns, and a later panel takes the rest.
   struct Scratch {
-    ClassTile<T, Class, /*SpareColumns=*/Class::rows> tile;
+    ClassTile<T, Class> tile;
     T tau[Class::columns];
   };
+  /// A later panel's room. The padding starts the next one in the next banks.
+  static constexpr int panel_entries =
+      Class::columns * Frag::leading + Class::column_lanes * Frag::leading % (128 / sizeof(T));
   using Stage = Staging<T, Class, Scratch>;
   static constexpr int registers = Class::registers;
-  static constexpr bool one_warp = Class::threads == warp_size;
+  static constexpr bool one_warp = true;
 
   detail::QrProblem<T> problem;
   /// The matrix sits as far down the diagonal as it can, without costing another panel.
   int skip = static_cast<int>(
       min(Class::rows - problem.a.rows,
           round_up<std::int64_t>(problem.a.columns, Class::columns) - problem.a.columns));
+  int head = Class::columns - skip;  ///< The columns in the first panel.
+  int abreast = hopper::panels_abreast(
+      static_cast<int>(ceil_div<std::int64_t>(problem.a.columns - head, Class::columns)),
+      Class::columns * sizeof(T), splits_sectors() ? Class::matrices : 1);
+
+  bool splits_sectors() const {
+    constexpr std::int64_t sector = hopper::filled_bytes / sizeof(T);
+    return runs_along_rows(problem.r) && (problem.r.row_stride % sector != 0 || head % sector != 0);
+  }
 
   /// A matrix that is nearly square pads a square class less.
   bool fits() const {
@@ -40,15 +56,17 @@ struct WideQr {
            5 * a.columns >= 7 * a.rows;
   }
 
-  Launch launch() const { return Stage::launch(problem.a.batch); }
+  Launch launch() const {
+    Launch launch = Stage::launch(problem.a.batch);
+    launch.shared_bytes += sizeof(T) * panel_entries * Class::matrices;
+    return launch;
+  }
 
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     Arena shared(context.shared);
     const Stage stage(shared, group.thread_rank(), context, problem.a.batch);
     const Steps steps{skip, skip + static_cast<int>(problem.a.rows)};
-    const auto tiles = stage.tiles(steps.begin, steps.begin);
-    const int head = Class::columns - steps.begin;
     T* const tau = stage.scratch().tau;
 
     Frag a(group.thread_rank());
@@ -60,66 +78,99 @@ struct WideQr {
     group.sync();  // The last pivot column has been read before the factors overwrite it.
     a.store(stage.tile());
     group.sync();  // The factors and tau are whole before other threads read them.
-    store_r(group, tiles, stage.part_of(columns_of(problem.r, 0, head)), problem);
     stage.template for_each_vector_entry<Class::columns>(
         group, problem.tau, tau + steps.begin, [](T& global, const T& local) { global = local; });
 
-    Evidence<R> evidence;
+    T* const panels = shared.take<T>(panel_entries * Class::matrices);
     COVEY_UNROLL_BY(1)
-    for (int first = head; first < problem.a.columns; first += Class::columns)
-      reflect_panel(group, stage, steps, first, evidence);
-    verdict.flag(true, evidence.status(group, Class::lanes));
+    for (int done = 0; done < stage.part_of(problem.a).batch; done += matrices_per_turn())
+      verdict.flag(true, take_turn(group, stage, panels, done));
 
     if (problem.q.columns > 0) {
       form_q(group, stage.tile(), tau, steps, problem.positive_diagonal, a);
       group.sync();  // R and the reflectors have been read before Q overwrites them.
       a.store(stage.tile());
       group.sync();  // Q is whole before other threads read it.
-      store(group, tiles, stage.part_of(problem.q));
+      store(group, stage.tiles(skip, skip), stage.part_of(problem.q));
     }
 
     group.sync();  // The results are stored before NaN overwrites those of a flagged matrix.
-    if (!stage.in_batch()) return;
-    const Subgroup<G> own(group, Class::lanes);
-    if (own.thread_rank() == 0) problem.status(stage.matrix()) = verdict.status();
-    if (verdict.is_ok()) return;
-    fill(own, problem.r.slice(stage.matrix(), 1), not_a_number<T>());
-    fill(own, problem.q.slice(stage.matrix(), 1), not_a_number<T>());
-    fill(own, problem.tau.slice(stage.matrix(), 1), not_a_number<T>());
+    if (stage.in_batch())
+      report(Subgroup<G>(group, Class::lanes), problem, stage.matrix(), verdict.status());
   }
 
-  /// Stores R's columns from `first` on, as many as the size class has.
+ private:
+  /// Where a turn may have one matrix or many, the copies choose their inner loop at run time.
+  using TurnTiles = Tiles<T, (Class::matrices < 8 ? Class::matrices : any_number)>;
+
+  COVEY_DEVICE int matrices_per_turn() const { return Class::matrices >> log2_of(abreast); }
+
+  /// Stores all of R for a turn's matrices, which follow the block's first `done`. Returns what
+  /// their later columns say of this thread's own matrix.
   template <Group G>
-  COVEY_DEVICE void reflect_panel(G group, const Stage& stage, Steps steps, int first,
-                                  Evidence<R>& evidence) const {
-    const View<const T> given = columns_of(problem.a, first, Class::columns);
-    const auto count = static_cast<int>(given.columns);
-    const auto tiles = stage.tiles(steps.begin, Class::rows);
+  COVEY_DEVICE Status take_turn(G group, const Stage& stage, T* panels, int done) const {
+    const int count =
+        min(matrices_per_turn(), static_cast<int>(stage.part_of(problem.a).batch) - done);
+    const View<const T> a = stage.part_of(problem.a).slice(done, count);
+    const View<T> r = stage.part_of(problem.r).slice(done, count);
+    const int stride = stage.tiles().stride;
+    const TurnTiles heads{stage.tiles(skip, skip).data + done * stride, Frag::leading, stride};
+    const TurnTiles later{panels + skip, Frag::leading, abreast * panel_entries};
+    const int subgroup = group.thread_rank() / Class::lanes;
+    const int which = subgroup >> log2_of(abreast);
+    const auto& factors =
+        *reinterpret_cast<const Scratch*>(stage.tiles().data + (done + which) * stride);
+
+    store_r(group, heads, columns_of(r, 0, head), problem);
+    Evidence<R> evidence;
+    COVEY_UNROLL_BY(1)
+    for (int first = head; first < a.columns; first += abreast * Class::columns) {
+      const View<const T> given = columns_of(a, first, abreast * Class::columns);
+      group.sync();  // The last panels have been stored before these overwrite them.
+      fetch<Space::shared>(group, given, later);
+      group.sync();  // The panels have arrived before the fragments are read.
+      reflect(group, factors, panels + which * later.stride,
+              which < count ? static_cast<int>(given.columns) : 0, evidence);
+      group.sync();  // The panels are final before other threads read them.
+      store(group, later, columns_of(r, first, given.columns));
+    }
+
+    const int width = abreast * Class::lanes;
+    const Status status = evidence.status(group, width);
+    const int place = subgroup - done;
+    const Status own = group.warp().broadcast(warp_size, status, (place * width) & (warp_size - 1));
+    return 0 <= place && place < count ? own : Status::ok;
+  }
+
+  /// Takes the first `count` columns of a matrix's `panels` to those of R. They are dealt out
+  /// cyclically to the teams of all the subgroups abreast.
+  template <Group G>
+  COVEY_DEVICE void reflect(G group, const Scratch& factors, T* panels, int count,
+                            Evidence<R>& evidence) const {
+    const Steps steps{skip, skip + static_cast<int>(problem.a.rows)};
+    const int teams = abreast * Class::column_lanes;
+    const int team = (group.thread_rank() / Class::row_lanes) & (teams - 1);
     Frag c(group.thread_rank());
-    T* const panel = c.column_in(stage.tile(), Class::rows);
-    group.sync();  // The last panel has been stored before this one overwrites it.
-    fetch<Space::shared>(group, stage.part_of(given), tiles);
-    group.sync();  // The panel has arrived before the fragments are read.
-    c.load(panel);
-    if (problem.a.rows < Class::rows || count < Class::columns)
+    const auto column = [&](int slot) { return c.column_in(panels, slot * teams + team); };
+    c.for_each_column(0, [&](int slot) { c[slot] = c.read(column(slot)); });
+    if (problem.a.rows < Class::rows || count < abreast * Class::columns)
       c.update([&](T entry, int i, int j) {
-        return steps.begin <= i && i < steps.end && j < count ? entry : T{0};
+        const bool is_given = j / Class::column_lanes * teams + team < count;
+        return steps.begin <= i && i < steps.end && is_given ? entry : T{0};
       });
 
     Scaling<R> scalings[Frag::column_slots];
     evidence.largest_input = max(evidence.largest_input, scale_columns(group, c, scalings));
-    const auto rest_of = [&](int k) { return HeadAndGain<T>{1, -conj(stage.scratch().tau[k])}; };
-    apply_q_adjoint(group, stage.tile(), rest_of, steps, c);
+    const auto rest_of = [&](int k) { return HeadAndGain<T>{1, -conj(factors.tau[k])}; };
+    apply_q_adjoint(group, factors.tile, rest_of, steps, c);
     if (problem.positive_diagonal)
       c.update(
-          [&](T entry, int i, int) { return entry * sign_of(c.column_in(stage.tile(), i)[i]); });
+          [&](T entry, int i, int) { return entry * sign_of(c.column_in(factors.tile, i)[i]); });
     c.for_each_column(0, [&](int slot) {
       scale_rows<Frag>(c[slot], scalings[slot].inverse());
       evidence.largest_output = max(evidence.largest_output, partial_peak<Frag>(c[slot]));
+      c.write(c[slot], column(slot));
     });
-    c.store(panel);
-    group.sync();  // The panel is final before other threads read it.
-    store(group, tiles, stage.part_of(columns_of(problem.r, first, Class::columns)));
   }
 };
 

@@ -121,6 +121,8 @@ bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, F
     }
     if constexpr (requires { &Chosen::grid; }) {
       return try_widths<Chosen, Class>(problem, card, go);
+    } else if constexpr (requires { &Chosen::card; }) {
+      return try_kernel(Chosen{problem, card}, card, go);
     } else {
       return has_fit(factored(problem), tuned, fit) && try_kernel(Chosen{problem}, card, go);
     }
@@ -158,10 +160,11 @@ void for_each_kernel(const Problem<T>& problem, const Visit& visit) {
 /// then be the quicker, so if any class has the `fit`, the one with the least work is taken.
 template <template <class, class> class RegisterKernel, const TuningTable& Table,
           const TuningTable&... Others, class Problem, class Go>
-bool try_least_work(const Problem& problem, const Card& card, const Go& go, Fit fit) {
+bool try_least_work(const Problem& problem, const Card& card, const Go& go, Fit fit,
+                    const hopper::WorkModel& work_of) {
   if constexpr (sizeof...(Others) > 0) {
     if (card.generation != Table.generation)
-      return try_least_work<RegisterKernel, Others...>(problem, card, go, fit);
+      return try_least_work<RegisterKernel, Others...>(problem, card, go, fit, work_of);
   }
   const auto stay = [](const auto& /*kernel*/, const Launch& /*launch*/) {};
   if (!try_register_tier<RegisterKernel, Table>(problem, card, stay, fit)) return false;
@@ -169,7 +172,7 @@ bool try_least_work(const Problem& problem, const Card& card, const Go& go, Fit 
   double least = std::numeric_limits<double>::infinity();
   for_each_kernel<RegisterKernel, Table>(problem, [&](const TunedClass& tuned, const auto& kernel) {
     if (!try_kernel(kernel, card, stay)) return;
-    const double work = hopper::qr_work(tuned, kernel.own_steps().begin, kernel.own_steps().end);
+    const double work = work_of(tuned, kernel.own_steps().begin, kernel.own_steps().end);
     if (work < least) best = &tuned;
     least = min(least, work);
   });

@@ -14,6 +14,7 @@
 #include "kernels/solve/gpu/register_general.h"
 #include "kernels/tuning/hopper/solve.h"
 #include "kernels/tuning/hopper/streaming.h"
+#include "kernels/tuning/own_card.h"
 
 namespace covey::kernels {
 
@@ -42,8 +43,9 @@ template <class T, class Go>
 void plan_kernel(const SharedOutProblem<T>& problem, const Card& card, Kernel allowed,
                  const Go& go) {
   if (allowed != Kernel::block &&
-      (try_register_tier<RegisterSolve, hopper::solve<T>>(problem, card, go) ||
-       try_register_tier<RegisterCholesky, hopper::cholesky<T>>(problem, card, go)))
+      (try_register_tier<RegisterSolve, own_card::solve<T>, hopper::solve<T>>(problem, card, go) ||
+       try_register_tier<RegisterCholesky, own_card::cholesky<T>, hopper::cholesky<T>>(problem,
+                                                                                       card, go)))
     return;
   const auto n = static_cast<int>(problem.a.rows);
   const auto columns =

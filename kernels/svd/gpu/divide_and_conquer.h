@@ -124,8 +124,8 @@ COVEY_DEVICE SingularValue<R> divide_and_conquer(Subgroup<G> group, const Bidiag
     if (is_present) scratch.pairs[is_top ? own.index : position] = merged;
     group.sync();  // The merged pairs are posted before other threads form their vectors.
     if (wants_vectors) {
-      mix_vectors<BandRows>(group, scratch.pairs, SingularVectorMixer<R>{scratch.terms, z}, b.n,
-                            is_top ? z.left.columns : b.n, half);
+      mix_vectors<BandRows, 1>(group, scratch.pairs, SingularVectorMixer<R>{scratch.terms, z}, b.n,
+                               is_top ? z.left.columns : b.n, half);
     }
     if (is_top) return own;
   }

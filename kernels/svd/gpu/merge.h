@@ -82,7 +82,8 @@ struct SingularVectorMixer {
   RealVectors<R> z;
 
   template <int Rows>
-  COVEY_DEVICE TwoBands<R, Rows> band(const MergedPair<R>& merged, int top, int half) const {
+  COVEY_DEVICE TwoBands<R, Rows> band(const MergedPair<R> (&pairs)[1], int top, int half) const {
+    const MergedPair<R>& merged = pairs[0];
     using Band = RowBand<R, Rows>;
     const int begin = top & -half;
     const int end = min(begin + half, z.left.rows);

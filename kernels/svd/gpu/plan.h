@@ -13,6 +13,7 @@
 #include "kernels/svd/gpu/streamed_kernel.h"
 #include "kernels/svd/gpu/thread_kernel.h"
 #include "kernels/tuning/hopper/svd.h"
+#include "kernels/tuning/own_card.h"
 #include "lib/operations/svd.h"
 
 namespace covey::kernels {
@@ -39,7 +40,7 @@ void plan_kernel(const detail::SvdProblem<T>& problem, const Card& card, Kernel 
       (try_register_tier<ThreadValues, hopper::values_thread_svd<T>>(problem, card, go) ||
        try_register_tier<ThreadFactors, hopper::thread_svd<T>>(problem, card, go) ||
        try_register_tier<RegisterValues, hopper::values_svd<T>>(problem, card, abreast) ||
-       try_register_tier<RegisterSvd, hopper::svd<T>>(problem, card, abreast) ||
+       try_register_tier<RegisterSvd, own_card::svd<T>, hopper::svd<T>>(problem, card, abreast) ||
        try_register_tier<StreamedSvd, hopper::streamed_svd<T>>(problem, card, go)))
     return;
   plan_block_svd(problem, card, go);

@@ -32,15 +32,24 @@ constexpr double thin_pass(int width, std::size_t entry_bytes, int panels) {
   return width * entry_bytes == 32 ? 1.15 : 1.5;
 }
 
-/// In no unit, for QR's steps from `begin` to `end` in a size class of fixed width. Each step
-/// updates the corner that is left, and every lane makes the reflector. Over a thousand shapes, the
-/// class with the least work was on average within 1% of the quickest.
-constexpr double qr_work(const TunedClass& tuned, int begin, int end) {
-  int entries = 4 * tuned.rows * tuned.columns;
-  for (int k = begin; k < end; ++k)
-    entries += (tuned.rows - k) * (tuned.columns - k) + 12 * tuned.row_lanes * tuned.column_lanes;
-  return entries * (0.9 + tuned.registers / 1280.0);
-}
+/// The time of QR's steps in a size class of fixed width, in units of the update of one entry.
+struct WorkModel {
+  int per_entry;        ///< For loading, scaling and storing it.
+  int per_lane_step;    ///< Every lane makes each reflector.
+  double per_register;  ///< More registers leave room for fewer warps.
+
+  /// Each step from `begin` to `end` updates the corner that is left.
+  constexpr double operator()(const TunedClass& tuned, int begin, int end) const {
+    const int lanes = tuned.row_lanes * tuned.column_lanes;
+    int work = per_entry * tuned.rows * tuned.columns;
+    for (int k = begin; k < end; ++k)
+      work += (tuned.rows - k) * (tuned.columns - k) + per_lane_step * lanes;
+    return work * (1 + per_register * tuned.registers);
+  }
+};
+
+/// Over a thousand shapes, the class with the least work was on average within 1% of the quickest.
+inline constexpr WorkModel qr_work{.per_entry = 4, .per_lane_step = 12, .per_register = 1 / 1152.0};
 
 /// Up to so many rows, a thin class would be mostly padding, and a fixed one is quicker.
 constexpr int most_rows_before_thin(std::int64_t columns) {

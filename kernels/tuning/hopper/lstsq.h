@@ -4,6 +4,7 @@
 
 #include <concepts>
 
+#include "kernels/tuning/hopper/elastic.h"
 #include "kernels/tuning/hopper/qr.h"
 
 namespace covey::kernels::hopper {
@@ -102,6 +103,14 @@ template <> inline constexpr TuningTable oblong_lstsq<Complex<double>>{.generati
     {.rows = 128, .columns =  32, .row_lanes = 16, .column_lanes =  8, .registers = 255},
     {.rows = 128, .columns =  48, .row_lanes = 16, .column_lanes =  8, .registers = 255}}};
 // clang-format on
+
+/// One warp substitutes while the others' registers lie idle, so a lane costs more than in QR. That
+/// changes the choice only in float, whose model fits 200 shapes with an error of 4%.
+template <class T>
+inline constexpr WorkModel lstsq_work = qr_work;
+template <>
+inline constexpr WorkModel lstsq_work<float>{
+    .per_entry = 8, .per_lane_step = 50, .per_register = 1 / 230.0};
 
 /// Whether a wide matrix with so many lanes has its rank judged by a second warp. That repeats the
 /// loads of a substitution, which pays where enough warps would otherwise wait.

@@ -105,6 +105,21 @@ template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 
      .least_row_lanes = 16}}};
 // clang-format on
 
+/// The L2 cache fills so many bytes at a time from memory.
+inline constexpr int filled_bytes = 64;
+
+/// How many of a wide matrix's later `panels` to take abreast, up to `most`, where their rows split
+/// sectors. Each split costs as much as a panel whose rows have 64 bytes, and a quarter with 128.
+constexpr int panels_abreast(int panels, int row_bytes, int most) {
+  const double split = 1.0 * filled_bytes * filled_bytes / (row_bytes * row_bytes);
+  const auto time = [&](int abreast) { return ceil_div(panels, abreast) * (abreast + split); };
+  int best = 1;
+  for (int abreast = 2; abreast <= most; abreast *= 2) {
+    if (time(abreast) < time(best)) best = abreast;
+  }
+  return best;
+}
+
 template <class T>
 inline constexpr TuningTable wide_qr{};
 
@@ -112,26 +127,22 @@ inline constexpr TuningTable wide_qr{};
 template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
-    {.rows =  32, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
-    {.rows =  64, .columns =  64, .row_lanes =  4, .column_lanes = 16, .registers = 128}}};
+    {.rows =  32, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
-    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
-    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
-    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
-    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 128}}};
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<double>>{.generation = 9, .classes = {
     {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255},
-    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255},
-    {.rows =  64, .columns =  64, .row_lanes =  8, .column_lanes = 16, .registers = 255}}};
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255}}};
 // clang-format on
 
 template <class T>

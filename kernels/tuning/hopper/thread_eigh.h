@@ -1,6 +1,8 @@
 // Swept on an H100 and an H200, mostly in float and complex64. Other rows follow those.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/math/scalar.h"
 #include "kernels/tuning/table.h"
 
@@ -49,6 +51,37 @@ template <> inline constexpr TuningTable thread_eigh<Complex<double>>{.generatio
     {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
     {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
     {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+// clang-format on
+
+/// A smaller batch is bound by latency, and is quicker with several lanes for each matrix.
+constexpr std::int64_t least_eigenpairs_batch(int multiprocessors) {
+  return 128 * std::int64_t{multiprocessors};
+}
+
+template <class T>
+inline constexpr TuningTable thread_eigenpairs{};
+
+// clang-format off
+template <> inline constexpr TuningTable thread_eigenpairs<float>{.generation = 9, .classes = {
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 128},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 128}}};
+
+template <> inline constexpr TuningTable thread_eigenpairs<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+
+template <> inline constexpr TuningTable thread_eigenpairs<double>{.generation = 9, .classes = {
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 168},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   7, .columns =   7, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
+
+template <> inline constexpr TuningTable thread_eigenpairs<Complex<double>>{.generation = 9, .classes = {
+    {.rows =   5, .columns =   5, .row_lanes =  1, .column_lanes =  1, .registers = 255},
+    {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  1, .registers = 255}}};
 // clang-format on
 
 template <class T>
