@@ -15,7 +15,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -47,13 +47,19 @@ class Variant(NamedTuple):
     shape: str
     text: str
 
+    @property
+    def stem(self) -> str:
+        """Of its files, and so the end of its cell's name."""
+        return re.sub(r"\W+", "_", self.text).strip("_")
+
     def source(self) -> str:
-        title = self.operation.title().replace("_", "")
+        operation = "solve" if self.operation == "cholesky" else self.operation
+        title = operation.title().replace("_", "")
         statement = self.text
         if re.match(r"SizeClass<", statement):
             statement = f"try_kernel(Register{title}<T, {statement}>{{problem}}, card, go)"
         return SOURCE.format(
-            operation=self.operation, title=title, scalar=SCALARS[self.scalar], statement=statement
+            operation=operation, title=title, scalar=SCALARS[self.scalar], statement=statement
         )
 
 
@@ -70,13 +76,22 @@ def build(variant: Variant, out: Path, flags: list[str]) -> str:
     """Returns a line on its registers and spills, or on why it does not compile."""
     folder = out / variant.operation / variant.scalar / variant.shape
     folder.mkdir(parents=True, exist_ok=True)
-    source = folder / (re.sub(r"\W+", "_", variant.text).strip("_") + ".cu")
+    source = folder / f"{variant.stem}.cu"
     source.write_text(variant.source())
     library = source.with_suffix(".so")
     command = [*NVCC, *flags, "-shared", "-Xptxas=-v", str(source), "-o", str(library)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     pattern = r"error.*" if result.returncode else r"[1-9]\d* bytes spill stores|\d+ registers"
     return f"{' '.join(variant)}: {', '.join(re.findall(pattern, result.stderr)[:6])}"
+
+
+def build_all(wanted: Iterable[Variant], out: Path, arch: str) -> Iterator[str]:
+    out.mkdir(parents=True, exist_ok=True)
+    support = out / "support.a"
+    subprocess.run([*NVCC, "-lib", *(ROOT / path for path in SUPPORT), "-o", support], check=True)
+    flags = [f"-arch={arch}", "-cudart=shared", f"-L{out}", "-l:support.a"]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield from pool.map(lambda one: build(one, out, flags), wanted)
 
 
 def main() -> None:
@@ -87,13 +102,8 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="the folder to give to --variants")
     parser.add_argument("--arch", default="native", help="such as sm_90")
     args = parser.parse_args()
-    args.out.mkdir(parents=True, exist_ok=True)
-    support = args.out / "support.a"
-    subprocess.run([*NVCC, "-lib", *(ROOT / path for path in SUPPORT), "-o", support], check=True)
-    flags = [f"-arch={args.arch}", "-cudart=shared", f"-L{args.out}", "-l:support.a"]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        lines = pool.map(lambda one: build(one, args.out, flags), variants(args.plan.read_text()))
-        sys.stdout.writelines(line + "\n" for line in lines)
+    lines = build_all(variants(args.plan.read_text()), args.out, args.arch)
+    sys.stdout.writelines(line + "\n" for line in lines)
 
 
 if __name__ == "__main__":
