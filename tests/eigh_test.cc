@@ -248,7 +248,8 @@ TEST_EVERY_SCALAR("generalized: the vectors are B-orthonormal eigenvectors, from
 TEST_EVERY_SCALAR("generalized: a batch that fills the card is right, to its last matrix") {
   if (skips_if(target().kernel == Kernel::block)) return;
   const int count = target().machine == Machine::gpu ? 8451 : 131;
-  for (const int n : target().machine == Machine::gpu ? std::vector{7, 11, 17} : std::vector{7}) {
+  for (const int n :
+       target().machine == Machine::gpu ? std::vector{7, 11, 15, 17, 25} : std::vector{7}) {
     CAPTURE(n);
     const auto a = hermitian<T>(count, n);
     const auto b = positive_definite<T>(count, n);

@@ -64,7 +64,8 @@ class BlockedTriangle {
         row_lane_(group.thread_rank() % block_side),
         column_lane_(group.thread_rank() / block_side) {}
 
-  /// For i >= j. The caller has a barrier since the last pass, and needs one before the next.
+  /// In a block on or below the diagonal. To read another thread's entry, the caller has a barrier
+  /// since the last pass, and needs one before the next.
   COVEY_DEVICE T operator()(int i, int j) const {
     return block(i / block_side, j / block_side)[j % block_side * block_side + i % block_side];
   }

@@ -9,6 +9,9 @@
 //   tridiagonalise()     fills the Tridiagonal, and keeps the reflectors
 //   real_vectors(k)      room for k eigenvectors of the tridiagonal matrix
 //   back_transform(k)    returns a tile of the matrix's own eigenvectors
+//
+// Its constants shape the shared steps: `band_rows` and `vectors_abreast` are for `mix_vectors`,
+// `lanes_per_vector` for `finish_pairs`, and `is_small` and `has_room` describe its registers.
 #pragma once
 
 #include <cmath>

@@ -2,9 +2,11 @@
 // triangle all but fills shared memory. The eigenvectors are transformed back in registers, a
 // panel at a time.
 //
-// Step k is A += w q^H + q w^H, for the image p = conj(sigma) A w and q = p + (sigma w^H p / 2) w.
-// Thread i holds entry i of each vector. It also updates its entry of column k + 1 ahead of the
-// rest, so that one pass over the matrix both ends step k and forms the product for the next.
+// Reflector k has the adjoint I + sigma w w^H, where w is not normalised
+// (`kernels/math/reflector.h`). Its step is A += w q^H + q w^H, for the image p = conj(sigma) A w
+// and q = p + (sigma w^H p / 2) w. Thread i holds entry i of each vector. It also updates its entry
+// of column k + 1 ahead of the rest, so that one pass over the matrix both ends step k and forms
+// the product for the next.
 //
 // A matrix smaller than its size class sits in the bottom right corner.
 #pragma once
@@ -112,7 +114,8 @@ class BlockedReduction {
         skip_(order - a.rows),
         triangle_(group, scratch.blocks, workspace.entries) {
     if (Scratch::holds_z || !workspace.has_vectors) return;
-    // Whole bands of the real vectors are read, and their rows past n are otherwise never written.
+    // Whole bands of the real vectors are read. Their rows past n may hold anything, but must have
+    // been written.
     Tile<R> padded = real_vectors(a.rows);
     padded.rows = round_up(a.rows, band_rows);
     assign(group, band_rows, padded.corner(a.rows, 0), [](int, int) { return R{0}; });

@@ -51,6 +51,7 @@ struct PanelQr {
     return 0 <= flush && flush < most && work(flush) < work(most) ? flush : most;
   }
 
+  /// R alone of a tall matrix is too short to hold the reflectors.
   bool fits() const {
     return problem.pivots.rows == 0 && problem.a.rows <= Class::rows &&
            factors.rows == problem.a.rows;

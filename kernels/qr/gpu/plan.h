@@ -32,7 +32,7 @@ bool try_registers(const detail::QrProblem<T>& problem, const Card& card, const 
   };
   const bool prefers_panels =
       problem.status.batch >= hopper::least_panel_batch(card.multiprocessors) ||
-      problem.a.columns >= 2 * problem.a.rows;
+      is_wide_for_square(problem.a);
   return try_register_tier<ThinQr, hopper::thin_qr<T>>(problem, card, go) ||
          try_register_tier<ShortQr, hopper::short_qr<T>>(problem, card, go) ||
          try_register_tier<WideQr, hopper::wide_qr<T>>(problem, card, go) ||

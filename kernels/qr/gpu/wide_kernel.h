@@ -1,9 +1,10 @@
 // QR of a wide matrix in the register tier. The size class fixes only the rows. The first panel of
 // columns makes the reflectors, and the others stream through the same fragments to meet them.
 //
-// Where a panel's rows end within a sector of memory, its neighbour should be moved at the same
-// time. Otherwise the L2 cache drops the sector in between, and fills it for each partial store. So
-// the subgroups of a warp can take one matrix's panels abreast, in place of a matrix each.
+// The L2 cache fills 64 bytes at a time. Where two panels share such a piece of a row, they should
+// move at the same time. Otherwise the cache drops the piece in between, and reads it again for
+// each partial store. So the subgroups of a warp can take one matrix's panels abreast, in place of
+// a matrix each.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,12 @@
 #include "lib/operations/qr.h"
 
 namespace covey::kernels {
+
+/// Whether a matrix would leave too much of a square size class empty.
+template <class T>
+bool is_wide_for_square(const View<T>& a) {
+  return 5 * a.columns >= 7 * a.rows;
+}
 
 template <class T, class Class>
 struct WideQr {
@@ -42,18 +49,17 @@ struct WideQr {
   int head = Class::columns - skip;  ///< The columns in the first panel.
   int abreast = hopper::panels_abreast(
       static_cast<int>(ceil_div<std::int64_t>(problem.a.columns - head, Class::columns)),
-      Class::columns * sizeof(T), splits_sectors() ? Class::matrices : 1);
+      Class::columns * sizeof(T), splits_fills() ? Class::matrices : 1);
 
-  bool splits_sectors() const {
-    constexpr std::int64_t sector = hopper::filled_bytes / sizeof(T);
-    return runs_along_rows(problem.r) && (problem.r.row_stride % sector != 0 || head % sector != 0);
+  bool splits_fills() const {
+    constexpr std::int64_t fill = hopper::filled_bytes / sizeof(T);
+    return runs_along_rows(problem.r) && (problem.r.row_stride % fill != 0 || head % fill != 0);
   }
 
-  /// A matrix that is nearly square pads a square class less.
   bool fits() const {
     const View<const T>& a = problem.a;
     return problem.pivots.rows == 0 && a.rows <= Class::rows && a.columns > Class::rows &&
-           5 * a.columns >= 7 * a.rows;
+           is_wide_for_square(a);
   }
 
   Launch launch() const {

@@ -1,4 +1,4 @@
-// Measured on an H100.
+// Measured on an H100. The rows with a `max_batch` are for a small batch, whose time is latency.
 #pragma once
 
 #include "kernels/math/scalar.h"
@@ -29,8 +29,12 @@ template <> inline constexpr TuningTable eigh<Complex<float>>{.generation = 9, .
     {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  4, .registers =  64},
     {.rows =   8, .columns =   8, .row_lanes =  2, .column_lanes =  4, .registers =  72},
     {.rows =  12, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers =  64},
+    {.rows =  16, .columns =  16, .row_lanes =  4, .column_lanes =  8, .registers = 128,
+     .max_batch = 256},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  8, .registers = 112},
     {.rows =  24, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers =  96},
+    {.rows =  32, .columns =  32, .row_lanes =  8, .column_lanes = 16, .registers = 128,
+     .max_batch = 256},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128},
     {.rows =  48, .columns =  48, .row_lanes =  4, .column_lanes = 16, .registers = 128},
     {.rows =  64, .columns =  64, .row_lanes =  4, .column_lanes = 16, .registers = 255},

@@ -108,8 +108,9 @@ template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 
 /// The L2 cache fills so many bytes at a time from memory.
 inline constexpr int filled_bytes = 64;
 
-/// How many of a wide matrix's later `panels` to take abreast, up to `most`, where their rows split
-/// sectors. Each split costs as much as a panel whose rows have 64 bytes, and a quarter with 128.
+/// How many of a wide matrix's later `panels` to take abreast, up to `most`, where their edges
+/// split those pieces. Time is counted in panels. An edge between two passes costs one if a panel's
+/// row has 64 bytes, and falls with the square of `row_bytes`.
 constexpr int panels_abreast(int panels, int row_bytes, int most) {
   const double split = 1.0 * filled_bytes * filled_bytes / (row_bytes * row_bytes);
   const auto time = [&](int abreast) { return ceil_div(panels, abreast) * (abreast + split); };
