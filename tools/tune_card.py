@@ -1,11 +1,12 @@
 """Measures the size classes on this machine's card, and writes kernels/tuning/own_card.h.
 
-Each class is timed beside its neighbours in lanes and registers, on large batches of matrices that
+Each class is timed beside its neighbours in lanes and registers, on a batch of matrices that
 fill it. The benchmark checks every result. A second run starts from the first one's winners.
 A class takes about 100 processor-seconds to compile, so choose those that your work uses.
 """
 
 import argparse
+import ctypes
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from tune import ROOT, Variant, build_all
 TUNING = ROOT / "kernels/tuning"
 # A smaller gain may be noise.
 LEAST_GAIN = 1.03
+MAJOR_CAPABILITY = 75  # In the CUdevice_attribute of cuda.h.
 
 
 class Kernel(NamedTuple):
@@ -59,25 +61,26 @@ class Sweep(NamedTuple):
         return {size: KERNELS[self.table].variant(self.scalar, size) for size in sizes}
 
 
-def time_of(variant: Variant, bench: Path, folder: Path) -> float | None:
-    """None if it did not compile, fit or pass. Each has a process, since a fault is sticky."""
+def time_of(variant: Variant, batch: str, bench: Path, folder: Path) -> float | str:
+    """Or the benchmark's last words. Each variant has a process, since a GPU's fault is sticky."""
     out = folder / "times.csv"
-    out.unlink(missing_ok=True)
     cell = ["--op", variant.operation, "--type", variant.scalar, "--shape", variant.shape]
     options = [f"--variants={folder}", f"--benchmark_filter=/{variant.stem}", f"--out={out}"]
-    run = subprocess.run([bench, *cell, *options], capture_output=True, check=False)
+    command = [str(bench), *cell, "--batch", batch, *options]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode != 0:
-        return None
-    return next((result.covey_ns for result in results.read(out).values()), None)
+        return (run.stderr or run.stdout).strip().rpartition("\n")[2]
+    return next(iter(results.read(out).values())).covey_ns
 
 
-def winner(sweep: Sweep, bench: Path, folder: Path) -> SizeClass:
-    timed = {size: time_of(variant, bench, folder) for size, variant in sweep.variants().items()}
-    times = {size: time for size, time in timed.items() if time is not None}
+def winner(sweep: Sweep, batch: str, bench: Path, folder: Path) -> SizeClass | None:
+    """None if no candidate compiled, fitted the card and passed."""
+    timed = {size: time_of(one, batch, bench, folder) for size, one in sweep.variants().items()}
+    times = {size: time for size, time in timed.items() if isinstance(time, float)}
     name = f"{sweep.table} {sweep.scalar} {sweep.current.rows}x{sweep.current.columns}"
     if not times:
-        print(f"{name}: kept, since none of {len(timed)} candidates ran on this card")
-        return sweep.current
+        print(f"{name}: no candidate ran: {timed[sweep.current]}")
+        return None
     best = min(times, key=times.__getitem__)
     if sweep.current in times and times[sweep.current] < LEAST_GAIN * times[best]:
         best = sweep.current
@@ -87,9 +90,23 @@ def winner(sweep: Sweep, bench: Path, folder: Path) -> SizeClass:
     return best
 
 
+def compile_all(sweeps: list[Sweep], folder: Path) -> None:
+    """A kernel refuses some grids, but never the one that it has."""
+    variants = list(dict.fromkeys(one for sweep in sweeps for one in sweep.variants().values()))
+    print(f"compiling {len(variants)} candidates for {len(sweeps)} classes", flush=True)
+    lines = dict(zip(variants, build_all(variants, folder, "native"), strict=True))
+    for sweep in sweeps:
+        if "error" in (line := lines[sweep.variants()[sweep.current]]).rpartition('")')[2]:
+            sys.exit(f"a class that is in use does not compile: {line}")
+
+
 def card_generation() -> int:
-    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
-    return int(subprocess.check_output(query, text=True).split(".")[0])
+    """Of the card that CUDA takes first, which is the one that the benchmark times."""
+    driver = ctypes.CDLL("libcuda.so.1")
+    major = ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceGetAttribute(ctypes.byref(major), MAJOR_CAPABILITY, 0):
+        sys.exit("CUDA finds no card to tune")
+    return major.value
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -100,6 +117,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--op", nargs="+", choices=operations, default=operations)
     parser.add_argument("--type", nargs="+", choices=SCALARS, default=list(SCALARS))
     parser.add_argument("--rows", nargs="+", type=int, help="only the classes with so many rows")
+    parser.add_argument("--batch", default="large", help="matrices in a call; 128 MiB by default")
     parser.add_argument("--bench", type=Path, required=True, help="./dev gives this")
     return parser.parse_args()
 
@@ -123,13 +141,13 @@ def main() -> None:
     if not sweeps:
         sys.exit("no size class has so many rows; the tables are in kernels/tuning/hopper")
 
+    any_ran = False
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        variants = dict.fromkeys(one for sweep in sweeps for one in sweep.variants().values())
-        print(f"compiling {len(variants)} candidates for {len(sweeps)} classes", flush=True)
-        list(build_all(variants, folder, "native"))
+        compile_all(list(sweeps), Path(name))
         for sweep in sweeps:
-            best = winner(sweep, args.bench, folder)
+            if (best := winner(sweep, args.batch, args.bench, Path(name))) is None:
+                continue
+            any_ran = True
             key = sweep.table, sweep.scalar
             rows = [
                 row._replace(size_class=best) if row.size_class == sweep.current else row
@@ -137,6 +155,8 @@ def main() -> None:
             ]
             own[key] = tables[key] = Table(generation, rows)
             header.write_text(with_tables(header.read_text(), own))
+    if not any_ran:
+        sys.exit("nothing could be timed, so nothing is written")
     print(f"wrote {header}; now run ./dev test")
 
 

@@ -1,6 +1,7 @@
 """./dev tune, in a copy of the sources, with stand-ins for nvcc, the card and the benchmark."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,13 +25,23 @@ sys.exit(time == 1)
 def tune(tmp_path):
     for folder in "tools", "kernels", "lib":
         shutil.copytree(ROOT / folder, tmp_path / folder)
+    # This checkout may have been tuned.
+    header = tmp_path / "kernels/tuning/own_card.h"
+    header.write_text(
+        re.sub("(?s)(clang-format off\n).*(// clang-format on)", r"\1\2", header.read_text())
+    )
 
-    def run(*arguments, capability="8.0"):
-        for name, body in ("nvcc", ""), ("nvidia-smi", f"print({capability})"), ("bench", BENCH):
+    def run(*arguments, generation=8, bench=BENCH, nvcc=""):
+        for name, body in ("nvcc", nvcc), ("bench", bench):
             (tmp_path / name).write_text(f"#!{sys.executable}\nimport sys\n{body}\n")
             (tmp_path / name).chmod(0o755)
+        driver = f"""int cuInit(int flags) {{ return 0; }}
+            int cuDeviceGetAttribute(int* value) {{ *value = {generation}; return 0; }}"""
+        compiler = ["gcc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"]
+        subprocess.run(compiler, input=driver, text=True, check=True)
         command = [sys.executable, tmp_path / "tools/tune_card.py", "--bench", tmp_path / "bench"]
-        environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        paths = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "LD_LIBRARY_PATH": str(tmp_path)}
+        environment = os.environ | paths
         return subprocess.run(
             [*command, *arguments], env=environment, capture_output=True, text=True, check=False
         )
@@ -63,7 +74,7 @@ def test_another_generations_tables_are_not_overwritten(tune, tmp_path):
     choice = "--op", "power", "--type", "f32", "--rows", "4"
     tune(*choice)
     before = (tmp_path / "kernels/tuning/own_card.h").read_text()
-    result = tune(*choice, capability="12.0")
+    result = tune(*choice, generation=12)
     assert "is for generation 8, and this card's is 12" in result.stderr
     assert (tmp_path / "kernels/tuning/own_card.h").read_text() == before
 
@@ -72,3 +83,19 @@ def test_rows_that_no_class_has_are_refused(tune):
     result = tune("--rows", "1000")
     assert result.returncode == 1
     assert "no size class" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"bench": "sys.exit('the card is busy')"}, "the card is busy"),
+        ({"nvcc": "'-lib' in sys.argv or sys.exit('error: a typo')"}, "error: a typo"),
+    ],
+)
+def test_a_sweep_that_cannot_run_says_why_and_writes_nothing(tune, tmp_path, fault, message):
+    header = "kernels/tuning/own_card.h"
+    before = (tmp_path / header).read_text()
+    result = tune("--op", "power", "--type", "f32", "--rows", "4", **fault)
+    assert result.returncode == 1
+    assert message in result.stdout + result.stderr
+    assert (tmp_path / header).read_text() == before
