@@ -44,7 +44,7 @@ def panels_of(figure: Figure, operations: list[str]) -> Iterator[tuple[Axes, str
 def draw_sizes(figure: Figure, cells: dict[Cell, Result]) -> None:
     panels: Panels[str] = defaultdict(lambda: defaultdict(dict))
     for cell, result in cells.items():
-        if cell.batch == "large" and cell.rows == cell.columns <= 128:
+        if cell.batch == "large" and cell.rows == cell.columns <= 256:
             panels[cell.operation][cell.scalar][cell.rows] = result
     if not panels:
         return
@@ -57,7 +57,7 @@ def draw_sizes(figure: Figure, cells: dict[Cell, Result]) -> None:
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.set_yticks([y for y in (1, 2, 5, 10, 20, 50, 100, 200) if y < axes.get_ylim()[1]])
-        axes.set(xlabel="n", ylabel="speed-up", xticks=range(0, 129, 16))
+        axes.set(xlabel="n", ylabel="speed-up", xticks=range(0, 257, 32))
         axes.legend(ncols=4, fontsize=9, loc="lower right")
 
 
