@@ -1,7 +1,6 @@
 // Every kernel, in as few and as short calls as will take it down each of its paths. The whole
 // suite is too slow under compute-sanitizer's racecheck.
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -205,9 +204,10 @@ TEST_EVERY_SCALAR("tour: eigh") {
     if (n <= 11) check_pencil(graded, b, spectrum(target(), graded, {.b = b}));
   }
   if (target().kernel == Kernel::automatic) {
-    for (const auto [count, n] : {std::array{1, 170}, {1, 200}, {17'001, 5}}) {
+    // Two that outgrow shared memory, and a thread for each matrix of a batch that fills the card.
+    for (const int n : {170, 200, 5}) {
       CAPTURE(n);
-      const auto a = hermitian_part(noise<T>(count, n, n));
+      const auto a = hermitian_part(noise<T>(n == 5 ? 17'001 : 1, n, n));
       check_spectrum(a, spectrum(target(), a));
     }
   }
