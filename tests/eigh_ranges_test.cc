@@ -12,23 +12,22 @@
 namespace covey::testing {
 namespace {
 
-bool has_neither() {
-  return target().kernel == Kernel::block ||
-         (target().machine != Machine::gpu && target().machine != Machine::host_threads);
+template <class T>
+Spectrum<T> period_of_spectrum(const Spectrum<T>& found, const Batch<T>& few) {
+  return {period_of(found.values, few), period_of(found.vectors, few),
+          period_of(found.status, few)};
 }
 
 template <class T>
 Spectrum<T> spectrum_in_full_batch(const Batch<T>& few, const EighOptions<T>& options = {}) {
   const int count = target().machine == Machine::gpu ? 17'001 : 257;
-  const Spectrum<T> found = spectrum(target(), repeated(few, count), {options});
-  return {period_of(found.values, few), period_of(found.vectors, few),
-          period_of(found.status, few)};
+  return period_of_spectrum(spectrum(target(), repeated(few, count), {options}), few);
 }
 
 TEST_SUITE_BEGIN("contract");
 
 TEST_EVERY_SCALAR("eigh: a full batch of orders 5 to 8 is right on hard and graded spectra") {
-  if (skips_if(has_neither())) return;
+  if (skips_if(!chooses_gpu_kernels())) return;
   for (const int n : target().effort<std::vector<int>>({5, 6, 7, 8}, {is_complex<T> ? 7 : 5, 6})) {
     CAPTURE(n);
     const auto hard = hard_spectra<T>(n);
@@ -50,7 +49,7 @@ TEST_EVERY_SCALAR("eigh: a full batch of orders 5 to 8 is right on hard and grad
 }
 
 TEST_EVERY_SCALAR("eigh: a matrix that outgrows shared memory is right") {
-  if (skips_if(has_neither() || (target().is_light && is_complex<T>))) return;
+  if (skips_if(!chooses_gpu_kernels() || (target().is_light && is_complex<T>))) return;
   const int least = sizeof(T) == sizeof(float) ? 170 : 130;
   for (const int n : target().effort<std::vector<int>>({113, 128, least, 192, 193, 255}, {least})) {
     CAPTURE(n);
@@ -61,16 +60,13 @@ TEST_EVERY_SCALAR("eigh: a matrix that outgrows shared memory is right") {
 }
 
 TEST_EVERY_SCALAR("eigh: a large matrix is not harmed by those that its block took before") {
-  if (skips_if(has_neither() || target().is_light)) return;
+  if (skips_if(!chooses_gpu_kernels() || target().is_light)) return;
   constexpr int n = 241;
   auto few = hermitian_part(noise<T>(5, n, n));
   const auto graded = with_gains(correlated<T>(1, n), 7);
   few.assign([&](auto b, auto i, auto j) { return b == 1 ? graded(0, i, j) : few(b, i, j); });
   few(3, n - 1, 0) = Limits<T>::quiet_NaN();
-  const auto a = repeated(few, 140);
-  const Spectrum<T> found = spectrum(target(), a);
-  const Spectrum<T> first{period_of(found.values, few), period_of(found.vectors, few),
-                          period_of(found.status, few)};
+  const Spectrum<T> first = period_of_spectrum(spectrum(target(), repeated(few, 140)), few);
   check_spectrum(few.select({0, 1, 2, 4}), first.select({0, 1, 2, 4}));
   CHECK((first.status(3) == Status::non_finite && all_nan(first.vectors.select({3}))));
   CHECK(identical(spectrum(target(), few, {.values_only = true}).values, first.values));

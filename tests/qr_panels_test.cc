@@ -11,11 +11,6 @@
 namespace covey::testing {
 namespace {
 
-bool has_no_panels() {
-  return target().kernel == Kernel::block ||
-         (target().machine != Machine::gpu && target().machine != Machine::host_threads);
-}
-
 /// Odd, so that the last warp is not full.
 int count_for(Extents shape) {
   if (shape.rows > 128 || shape.columns >= 2 * shape.rows) return target().effort(5, 1);
@@ -47,7 +42,7 @@ std::vector<Extents> panel_shapes() {
 TEST_SUITE_BEGIN("contract");
 
 TEST_EVERY_SCALAR("qr in panels: every form is right, and the same throughout the batch") {
-  if (skips_if(has_no_panels())) return;
+  if (skips_if(!chooses_gpu_kernels())) return;
   for (const Extents shape : panel_shapes()) {
     CAPTURE(shape);
     const int count = count_for(shape);
@@ -69,7 +64,7 @@ TEST_EVERY_SCALAR("qr in panels: every form is right, and the same throughout th
 }
 
 TEST_EVERY_SCALAR("qr in panels: a fault in any panel makes all of its own matrix NaN") {
-  if (skips_if(has_no_panels())) return;
+  if (skips_if(!chooses_gpu_kernels())) return;
   // With up to 32 rows, the subgroups of a warp take one matrix's panels abreast.
   const std::vector<Extents> all{{7, 33}, {13, 131}, {30, 101}, {27, 30}, {50, 40}, {140, 150}};
   for (const Extents shape : target().effort(all, {{7, 33}, {13, 67}, {26, 26}})) {

@@ -5,8 +5,15 @@
 
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
+#include "tests/support/target.h"
 
 namespace covey::testing {
+
+/// Whether the target runs the GPU's automatic plans, for which the batch's size matters.
+inline bool chooses_gpu_kernels() {
+  return target().kernel == Kernel::automatic &&
+         (target().machine == Machine::gpu || target().machine == Machine::host_threads);
+}
 
 template <class T>
 Batch<T> repeated(const Batch<T>& few, std::int64_t count) {
