@@ -3,14 +3,18 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - auditwheel=6
   - bazel=7.7.1
   - benchmark=1.9.5
   - cmake=4
   - distributed=2026
+  - dlpack=1
   - doctest=2.5.2
   - eigen=5.0.1
+  - h5py=3
   - jax=0.10
   - matplotlib-base=3.10
+  - mdspan=0.6
   - nanobind=2.12
   - numpy=2
   - openblas=0.3
