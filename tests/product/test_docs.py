@@ -9,6 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# The recipes' blocks build on each other, so test_recipes.py runs them in order.
+PAGES_OF_SEPARATE_SAMPLES = [page for page in PAGES if page.name != "recipes.md"]
 BUILT = [
     "examples/*.c*",
     "examples/*.h",
@@ -18,10 +20,10 @@ BUILT = [
 ]
 
 
-def samples(*languages):
+def samples(*languages, pages=PAGES):
     return [
         pytest.param(code, id=f"{page.name}-{number}")
-        for page in PAGES
+        for page in pages
         for number, (language, code) in enumerate(
             re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL)
         )
@@ -39,7 +41,7 @@ def test_a_compiled_sample_is_taken_from_a_source(code):
     assert any(squeezed(code) in source for source in sources)
 
 
-@pytest.mark.parametrize("code", samples("python"))
+@pytest.mark.parametrize("code", samples("python", pages=PAGES_OF_SEPARATE_SAMPLES))
 def test_a_python_sample_runs(code):
     random = np.random.default_rng(1)
     a, b = random.random((9, 4, 4)) + 2 * np.eye(4), random.random((9, 4, 1))
