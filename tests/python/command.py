@@ -11,12 +11,18 @@ import numpy as np
 COMMAND = [sys.executable, "-m", "covey"]
 
 
-def run(line, *more, status=0, **options):
+def run(line, *more, status=0, command=COMMAND, **options):
     done = subprocess.run(
-        [*COMMAND, *line.split(), *more], capture_output=True, text=True, check=False, **options
+        [*command, *line.split(), *more], capture_output=True, text=True, check=False, **options
     )
     assert done.returncode == status, done.stderr
     return done.stderr if status == 2 else done.stdout + done.stderr
+
+
+def run_after(setup, line, **options):
+    """Runs Python's statements `setup` first, in the command's own process."""
+    program = f"import sys, covey._cli; {setup}; sys.exit(covey._cli.main())"
+    return run(line, command=[sys.executable, "-c", program], **options)
 
 
 def refusal(line, *more, **options):

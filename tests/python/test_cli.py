@@ -136,6 +136,7 @@ MATLAB_EYE = saved(scipy_io.savemat, {"a": np.eye(2)})
 BAD_FILES = [
     ("a.npy", b"", "the file is empty"),
     ("a.mat", b"", "the file is empty"),
+    ("a.h5", b"", "the file is empty"),
     *[("a.npy", saved(np.save, ONES)[:end], "truncated") for end in (7, 40, 128, -1)],
     ("a.npz", saved(np.savez, ONES)[:-30], "truncated"),
     *[("a.mat", saved(scipy_io.savemat, {"a": ONES})[:end], "truncated") for end in (60, 150, -30)],
@@ -147,8 +148,7 @@ BAD_FILES = [
     ("a.npy", pickle.dumps(ONES), "pickled"),
     ("a.npy", saved(np.save, ONES.astype(object)), "pickled"),
     ("a.npz", saved(np.savez, ONES.astype(object)), "pickled"),
-    ("a.csv", b"1,2\n3,4\n", "is not a .npy, .npz or .mat file"),
-    ("a.mat", b"MATLAB 7.3".ljust(124) + b"\0\2IM".ljust(500), "save with -v7"),
+    ("a.csv", b"1,2\n3,4\n", "is not a .npy, .npz, .mat, .h5 or .hdf5 file"),
     ("a.mat", saved(scipy_io.savemat, {"s": {"a": ONES}}), "'s' is of class struct"),
     ("a.mat", saved(scipy_io.savemat, {"a": scipy_sparse.csc_array(ONES[0] > 0)}), "sparse"),
     ("a.npz", saved(np.savez), "no numeric array"),

@@ -21,11 +21,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain("interrupted")
         os._exit(130)  # An orderly exit would wait for the solver, and a kernel cannot be stopped.
     except ModuleNotFoundError as error:
-        complain(f"this needs {error.name}; install it with: pip install 'covey[cli]'")
+        package = str(error.name).partition(".")[0]
+        complain(f"this needs {package}; install it with: pip install {package}")
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
-        complain("out of memory; only a .npy file may be larger than that")
+        complain("out of memory; only a .npy file, or HDF5 without chunks, may be larger than that")
     except Exception as error:  # noqa: BLE001 (Python's own exit status, 1, would promise results)
         complain(str(error))
     return 2

@@ -1,6 +1,5 @@
 """Reads an array from a user's file."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,26 +8,30 @@ from numpy.lib.npyio import NpzFile
 
 from covey._arguments import Array
 from covey._cli.damage import naming_the_cause
-from covey._cli.keys import chosen_key
+from covey._cli.keys import ShapeCheck, chosen_key
 
-type ShapeCheck = Callable[[tuple[int, ...]], object]
-
+_HDF5_SUFFIXES = (".h5", ".hdf5")
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _APPENDED = "the file holds several arrays, one appended to another; save them stacked, as one"
 
 
 def is_matlab(path: Path) -> bool:
-    return path.suffix.lower() == ".mat"
+    """A v7.3 file under HDF5's suffix is still MATLAB's, with its axes reversed."""
+    suffix = path.suffix.lower()
+    return suffix == ".mat" or (suffix in _HDF5_SUFFIXES and _is_v73(_header(path)))
 
 
 def read_array(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
-    """A .npy file is mapped, and others are loaded once `check_shape` has let them pass."""
+    """Maps the array where its format allows, or loads it once `check_shape` has let it pass."""
     if path.is_file() and path.stat().st_size == 0:
         raise ValueError("the file is empty")
     if is_matlab(path):
-        # It needs SciPy, which the other formats do not.
-        from covey._cli.matlab import read_variable
+        return _read_matlab(path, key, check_shape)
+    if path.suffix.lower() in _HDF5_SUFFIXES:
+        # Each reader is imported late, so that only its own format needs h5py or SciPy.
+        from covey._cli.hdf5 import read_dataset
 
-        return read_variable(path, key, check_shape)
+        return read_dataset(path, key, check_shape)
     with naming_the_cause():
         loaded = np.load(path, mmap_mode="r")
     if isinstance(loaded, NpzFile):
@@ -39,6 +42,27 @@ def read_array(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
         _refuse_more(file.read(len(npy.MAGIC_PREFIX)))
     check_shape(loaded.shape)
     return np.asarray(loaded)
+
+
+def _read_matlab(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
+    header = _header(path)
+    if header.startswith(_HDF5_SIGNATURE):
+        raise ValueError("the file is HDF5 without MATLAB's header; name it .h5 to read it as such")
+    if _is_v73(header):
+        from covey._cli.matlab_v73 import read_variable
+    else:
+        from covey._cli.matlab_v7 import read_variable
+    return read_variable(path, key, check_shape)
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(128)
+
+
+def _is_v73(header: bytes) -> bool:
+    """MATLAB's header ends with a version, 0x0200 for v7.3, and a mark of the byte order."""
+    return header[124:] in (b"\0\2IM", b"\2\0MI")
 
 
 def _read_member(archive: Array, key: str | None, check_shape: ShapeCheck) -> Array:

@@ -1,6 +1,11 @@
 """Picks one of a file's named arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+type ShapeCheck = Callable[[tuple[int, ...]], object]
+"""Raises an error for an array that is not worth loading."""
+
+_MOST_LISTED = 50
 
 
 def chosen_key(key: str | None, keys: Sequence[str]) -> str:
@@ -11,9 +16,14 @@ def chosen_key(key: str | None, keys: Sequence[str]) -> str:
         key = distinct[0]
     if key is None or key not in keys:
         problem = "the file holds several arrays" if key is None else f"the file has no {key!r}"
-        raise ValueError(f"{problem}; choose with --key among {', '.join(map(repr, distinct))}")
+        raise ValueError(f"{problem}; {choice_among(distinct)}")
     if keys.count(key) > 1:
         raise ValueError(
             f"the file holds {keys.count(key)} arrays named {key!r}; save them stacked, as one"
         )
     return key
+
+
+def choice_among(keys: Sequence[str]) -> str:
+    more = f", and {len(keys) - _MOST_LISTED} more" if len(keys) > _MOST_LISTED else ""
+    return f"choose with --key among {', '.join(map(repr, keys[:_MOST_LISTED]))}{more}"

@@ -32,7 +32,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         _add_input_options(verb)
         return verb
 
-    several = ".npy, .npz or .mat; with several, each has its own folder in DIR"
+    several = ".npy, .npz, .mat, .h5 or .hdf5; with several, each has its own folder in DIR"
     qr = solver("qr", "factor each matrix, and write q, r and status", several)
     qr.add_argument("--mode", choices=("reduced", "complete", "r"), default="reduced")
     qr.add_argument("--positive-diagonal", action="store_true", help="make the factors unique")
@@ -102,7 +102,10 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def _add_input_options(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
-        "--key", action="append", default=[], help="the array to take from a .npz or .mat file"
+        "--key",
+        action="append",
+        default=[],
+        help="the array to take from a .npz or .mat file, or group/dataset from an HDF5 file",
     )
     verb.add_argument(
         "--batch-axis",
