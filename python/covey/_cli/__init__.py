@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
-        complain("out of memory; only a .npy file, or HDF5 without chunks, may be larger than that")
+        complain("out of memory; a .npy file streams, and may be larger than that")
     except Exception as error:  # noqa: BLE001 (Python's own exit status, 1, would promise results)
         complain(str(error))
     return 2

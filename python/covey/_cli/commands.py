@@ -1,13 +1,11 @@
 """The commands. Each returns whether all is well."""
 
-import contextlib
 import math
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,9 +14,11 @@ import covey
 from covey import _core
 from covey._arguments import Array
 from covey._cli.batch import Batch, Piece, index_in_batch
+from covey._cli.formats import writer_for
 from covey._cli.inputs import read_batches
 from covey._cli.operations import is_definite, results_of, screened, specs_of
-from covey._cli.results import drafts_of, mapped_result
+from covey._cli.result_maps import Layout, ResultMaps
+from covey._cli.results import drafts_of
 from covey._cli.text import complain, index_text, printable, say
 from covey._signature import ArraySpec
 from covey._sites import executor_for
@@ -63,40 +63,45 @@ def solve(options: Namespace) -> bool:
     if {".", ".."} & set(stems):
         raise ValueError("a file's name is only dots, and cannot name its results' folder")
     specs = [specs_of(options, batch) for batch in batches]
-    paths = [
-        {name: options.output / stem / f"{name}.npy" for name in own}
-        for stem, own in zip(stems, specs, strict=True)
+    writers = [
+        writer_for(options.format, {name: Layout(batch, spec) for name, spec in own.items()})
+        for batch, own in zip(batches, specs, strict=True)
     ]
-    every_path = [path for each in paths for path in each.values()]
+    paths = [
+        [options.output / stem / name for name in writer.files]
+        for stem, writer in zip(stems, writers, strict=True)
+    ]
+    every_path = [path for each in paths for path in each]
+    flags = []
     with drafts_of(every_path, options.output, options.files, options.force) as drafts:
-        flags = [
-            _solve_into({name: drafts[path] for name, path in each.items()}, options, batch, own)
-            for each, batch, own in zip(paths, batches, specs, strict=True)
-        ]
+        for batch, own, writer, each in zip(batches, specs, writers, paths, strict=True):
+            with writer.mapped(*(drafts[path] for path in each)) as maps:
+                flags.append(_solve_into(maps, options, batch, own))
+            # The disk gets back the room of a deleted file only once its maps are gone.
+            del maps
     try:
         for batch, found in zip(batches, flags, strict=True):
             found.report(batch)
-        say(f"Wrote {', '.join(f'{name}.npy' for name in specs[0])}")
+        contents = "" if options.format == "npy" else f", with {', '.join(specs[0])}"
+        say(f"Wrote {', '.join(writers[0].files)}{contents}")
+        for writer, each in zip(writers, paths, strict=True):
+            if writer.is_v73:
+                say(f"{printable(str(each[0]))} is a v7.3 file, since a result reaches 2 GiB")
     except OSError as error:
         complain(f"the results are written, but their summary is not: {error.strerror}")
     return not any(found.counts for found in flags)
 
 
 def _solve_into(
-    paths: dict[str, Path], options: Namespace, batch: Batch, specs: dict[str, ArraySpec]
+    maps: ResultMaps, options: Namespace, batch: Batch, specs: dict[str, ArraySpec]
 ) -> Flags:
     flags = Flags()
-    with contextlib.ExitStack() as stack:
-        files = {
-            name: stack.enter_context(mapped_result(paths[name], batch, spec))
-            for name, spec in specs.items()
-        }
-        for piece, arrays in batch.pieces(_bytes_each(specs)):
-            given = screened(options, batch, piece, arrays)
-            results = _awaited(partial(results_of, options, given))
-            for name, result in results.items():
-                files[name][piece] = result
-            flags.note(piece, np.asarray(results["status"]))
+    for piece, arrays in batch.pieces(_bytes_each(specs)):
+        given = screened(options, batch, piece, arrays)
+        results = _awaited(partial(results_of, options, given))
+        for name, result in results.items():
+            maps[name].store(piece, result)
+        flags.note(piece, np.asarray(results["status"]))
     return flags
 
 

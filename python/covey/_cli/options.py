@@ -8,6 +8,7 @@ from pathlib import Path
 
 from covey import _core
 from covey._cli import commands
+from covey._cli.formats import FORMATS
 
 _EXIT_STATUS = """The exit status is 0 when all is well, 1 when some matrices are flagged (the
 results are still written) or fail a check, and 2 when nothing could be done."""
@@ -29,6 +30,12 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
             "-o", "--output", type=Path, required=True, metavar="DIR", help="where the results go"
         )
         verb.add_argument("-f", "--force", action="store_true", help="overwrite earlier results")
+        verb.add_argument(
+            "--format",
+            choices=FORMATS,
+            default="npy",
+            help="a .npy file for each result (the default), or all in results.npz or results.mat",
+        )
         _add_input_options(verb)
         return verb
 

@@ -7,12 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from covey._arguments import Array
-from covey._cli.batch import Batch
-from covey._cli.operations import RESULT_NAMES
-from covey._signature import ArraySpec
+from covey._cli.formats import FILES_WITH_A_STATUS, RESULT_FILES, may_be_a_result
 
 
 @contextlib.contextmanager
@@ -62,13 +57,19 @@ def _spare_other_files(paths: list[Path], folder: Path, inputs: list[Path], forc
 
 def _left_by_another_run(paths: list[Path], folder: Path, force: bool) -> list[Path]:
     """Files with a result's name that `paths` would not replace, in a folder that is run over."""
-    folders = dict.fromkeys(path.parent for path in paths if path.exists())
+    targets = dict.fromkeys(path.parent for path in paths)
     if force:
-        statuses = [*folder.glob("status.npy"), *sorted(folder.glob("*/status.npy"))]
-        folders |= dict.fromkeys(path.parent for path in statuses)
-    named = [used / f"{name}.npy" for used in folders for name in RESULT_NAMES]
+        targets |= dict.fromkeys([folder, *sorted(folder.glob("*/"))])
+    overwritten = {path.parent for path in paths if path.exists()}
+    used = [
+        target
+        for target in targets
+        if target in overwritten
+        or any(may_be_a_result(target / name) for name in FILES_WITH_A_STATUS)
+    ]
+    named = [target / name for target in used for name in RESULT_FILES]
     replaced = set(paths)
-    return [path for path in named if path not in replaced and path.exists()]
+    return [path for path in named if path not in replaced and may_be_a_result(path)]
 
 
 def _move_all_or_none(drafts: dict[Path, Path]) -> None:
@@ -83,17 +84,3 @@ def _move_all_or_none(drafts: dict[Path, Path]) -> None:
             draft.replace(path)
             undo.callback(path.unlink)
         undo.pop_all()
-
-
-@contextlib.contextmanager
-def mapped_result(path: Path, batch: Batch, spec: ArraySpec) -> Iterator[Array]:
-    """Maps a new .npy in the input's order, and yields it with its batch axes first."""
-    own = spec.shape
-    shape = own + batch.shape if batch.is_last else batch.shape + own
-    mapped = np.lib.format.open_memmap(path, "w+", spec.dtype, shape, batch.is_fortran)
-    # A store to a mapped page that the disk has no room for would kill the process.
-    with path.open("r+b") as file:
-        os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
-    moved = range(len(own) if batch.is_last else 0)
-    yield np.moveaxis(mapped, list(moved), [axis - len(own) for axis in moved])
-    mapped.flush()
