@@ -68,8 +68,15 @@ TEST_EVERY_SCALAR("tour: the other forms of qr") {
 
 TEST_EVERY_SCALAR("tour: qr in panels") {
   if (skips_if(target().kernel == Kernel::block)) return;
-  for (const Extents shape :
-       {Extents{13, 131}, {40, 81}, {70, 140}, {100, 200}, {150, 140}, {200, 135}}) {
+  for (const Extents shape : {Extents{7, 35},
+                              {11, 35},
+                              {13, 131},
+                              {40, 81},
+                              {60, 120},
+                              {70, 140},
+                              {100, 200},
+                              {150, 140},
+                              {200, 135}}) {
     CAPTURE(shape);
     const auto a = noise<T>(shape.rows < 32 ? 9 : 1, shape.rows, shape.columns);
     check_factors(a, factor(target(), a, Form::complete, Layout::row_major, {true}));

@@ -57,6 +57,11 @@ struct PanelQr {
            factors.rows == problem.a.rows;
   }
 
+  int work() const {
+    return hopper::panel_work(Class::rows, Class::columns, skip,
+                              static_cast<int>(problem.a.columns), reflectors);
+  }
+
   Launch launch() const { return Stage::launch(problem.a.batch); }
 
   template <Group G>

@@ -62,6 +62,11 @@ struct WideQr {
            is_wide_for_square(a);
   }
 
+  /// The panels' entries. Padding costs as much as the matrix does.
+  int work() const {
+    return Class::rows * round_up(static_cast<int>(problem.a.columns), Class::columns);
+  }
+
   Launch launch() const {
     Launch launch = Stage::launch(problem.a.batch);
     launch.shared_bytes += sizeof(T) * panel_entries * Class::matrices;

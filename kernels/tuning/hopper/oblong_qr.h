@@ -132,11 +132,15 @@ template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classe
 
 template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
+    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 

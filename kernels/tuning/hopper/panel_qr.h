@@ -23,7 +23,7 @@ constexpr int panel_work(int class_rows, int panel_columns, int skip, int column
     const int steps = std::min(left + panel_columns - skip, reflectors);
     work += 8 * class_rows + steps * (class_rows - skip - steps / 2 + class_rows / 4);
   }
-  return work;
+  return work * panel_columns;
 }
 
 template <class T>
@@ -45,10 +45,12 @@ template <> inline constexpr TuningTable panel_qr<float>{.generation = 9, .class
      .least_rows = 193, .least_columns = 33}}};
 
 template <> inline constexpr TuningTable panel_qr<Complex<float>>{.generation = 9, .classes = {
+    {.rows =  48, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 255,
+     .least_rows = 33, .least_columns = 25},
     {.rows =  64, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255,
      .least_rows = 49, .least_columns = 17},
-    {.rows =  64, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255,
-     .least_rows = 33, .least_columns = 49},
+    {.rows =  72, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers = 255,
+     .least_rows = 49, .least_columns = 17},
     {.rows =  96, .columns =  24, .row_lanes =  8, .column_lanes =  8, .registers = 168,
      .least_rows = 65, .least_columns = 17},
     {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  8, .registers = 255,
@@ -65,12 +67,14 @@ template <> inline constexpr TuningTable panel_qr<double>{.generation = 9, .clas
      .least_rows = 49, .least_columns = 17},
     {.rows =  64, .columns =  16, .row_lanes =  4, .column_lanes =  4, .registers = 255,
      .least_rows = 33, .least_columns = 25},
+    {.rows =  96, .columns =  24, .row_lanes =  4, .column_lanes =  8, .registers = 255,
+     .least_rows = 65, .least_columns = 25},
     {.rows =  96, .columns =  32, .row_lanes =  8, .column_lanes =  8, .registers = 168,
      .least_rows = 65, .least_columns = 25},
     {.rows = 128, .columns =  32, .row_lanes =  8, .column_lanes =  8, .registers = 255,
      .least_rows = 97, .least_columns = 17},
     {.rows = 192, .columns =  48, .row_lanes =  8, .column_lanes = 16, .registers = 255,
-     .least_rows = 129, .least_columns = 17},
+     .least_rows = 129, .least_columns = 25},
     {.rows = 256, .columns =  32, .row_lanes = 16, .column_lanes = 16, .registers = 128,
      .least_rows = 193, .least_columns = 33}}};
 
@@ -86,7 +90,7 @@ template <> inline constexpr TuningTable panel_qr<Complex<double>>{.generation =
     {.rows = 128, .columns =  16, .row_lanes =  8, .column_lanes =  8, .registers = 255,
      .least_rows = 97, .least_columns = 17},
     {.rows = 192, .columns =  24, .row_lanes = 16, .column_lanes =  8, .registers = 255,
-     .least_rows = 129, .least_columns = 17},
+     .least_rows = 129, .least_columns = 33},
     {.rows = 256, .columns =  16, .row_lanes = 16, .column_lanes =  8, .registers = 255,
      .least_rows = 193, .least_columns = 33}}};
 // clang-format on

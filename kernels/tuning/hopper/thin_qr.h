@@ -50,9 +50,11 @@ template <> inline constexpr TuningTable thin_qr<float>{.generation = 9, .classe
      .least_row_lanes = 4}}};
 
 template <> inline constexpr TuningTable thin_qr<Complex<float>>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers =  32},
     {.rows =   8, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers =  48},
     {.rows = 4352, .columns =   1, .row_lanes = 256, .column_lanes =  1, .registers =  96,
      .least_row_lanes = 1},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  40},
     {.rows =   5, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  64},
     {.rows = 768, .columns =   2, .row_lanes = 64, .column_lanes =  1, .registers =  96,
      .least_row_lanes = 4, .least_fill = 75},
@@ -110,9 +112,11 @@ template <> inline constexpr TuningTable thin_qr<Complex<float>>{.generation = 9
      .least_row_lanes = 8}}};
 
 template <> inline constexpr TuningTable thin_qr<double>{.generation = 9, .classes = {
+    {.rows =   2, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers =  32},
     {.rows =   8, .columns =   1, .row_lanes =  1, .column_lanes =  1, .registers =  48},
     {.rows = 4352, .columns =   1, .row_lanes = 256, .column_lanes =  1, .registers =  96,
      .least_row_lanes = 1},
+    {.rows =   2, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  40},
     {.rows =   5, .columns =   2, .row_lanes =  1, .column_lanes =  1, .registers =  64},
     {.rows = 768, .columns =   2, .row_lanes = 64, .column_lanes =  1, .registers =  96,
      .least_row_lanes = 4, .least_fill = 75},
