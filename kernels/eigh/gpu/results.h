@@ -27,6 +27,7 @@ struct FoundPairs {
 template <int Width, Group W, class T>
 COVEY_DEVICE void finish_vector(W warp, T* v, Magnitude peak, const detail::EighProblem<T>& problem,
                                 Status status) {
+  static_assert(Width == 1 || Width == warp_size, "several teams would diverge at its shuffles");
   const auto n = static_cast<int>(problem.a.rows);
   const int lane = warp.thread_rank() % Width;
   const auto over_team = [&](auto own) {

@@ -12,6 +12,7 @@
 #include "kernels/math/phase.h"
 #include "kernels/runtime/cuda/launch.h"
 #include "kernels/runtime/cuda/transfer.h"
+#include "kernels/tuning/hopper/thread_eigh.h"
 #include "lib/operations/eigh.h"
 
 namespace covey::kernels {
@@ -23,8 +24,6 @@ struct ThreadKernel {
   static constexpr int N = Class::columns;
   static constexpr int registers = Class::registers;
   static constexpr bool one_warp = false;
-  /// Blocks of one warp would end faster than the card can start them.
-  static constexpr int threads = 4 * warp_size;
   static constexpr int stride = (N * N) | 1;
 
   detail::EighProblem<T> problem;
@@ -39,6 +38,7 @@ struct ThreadKernel {
   }
 
   Launch launch() const {
+    const int threads = warp_size * hopper::thread_eigh_warps(problem.a.batch);
     return {.blocks = ceil_div<std::int64_t>(problem.a.batch, threads),
             .threads = threads,
             .shared_bytes = has_vectors() ? sizeof(T) * stride * threads : 0};
@@ -47,7 +47,7 @@ struct ThreadKernel {
   template <Group G>
   COVEY_DEVICE void operator()(G group, const BlockContext& context) const {
     const int lane = group.warp().thread_rank();
-    const std::int64_t first = context.block * threads + (group.thread_rank() - lane);
+    const std::int64_t first = context.block * group.size() + (group.thread_rank() - lane);
     if (first >= problem.a.batch) return;
     const auto count = static_cast<int>(min<std::int64_t>(warp_size, problem.a.batch - first));
     T* const tiles = reinterpret_cast<T*>(context.shared) + (group.thread_rank() - lane) * stride;

@@ -27,6 +27,8 @@ template <> inline constexpr TuningTable eigh<float>{.generation = 9, .classes =
 
 template <> inline constexpr TuningTable eigh<Complex<float>>{.generation = 9, .classes = {
     {.rows =   4, .columns =   4, .row_lanes =  1, .column_lanes =  4, .registers =  64},
+    {.rows =   8, .columns =   8, .row_lanes =  4, .column_lanes =  8, .registers = 128,
+     .max_batch = 256},
     {.rows =   8, .columns =   8, .row_lanes =  2, .column_lanes =  4, .registers =  72},
     {.rows =  12, .columns =  12, .row_lanes =  4, .column_lanes =  4, .registers =  64},
     {.rows =  16, .columns =  16, .row_lanes =  4, .column_lanes =  8, .registers = 128,

@@ -8,6 +8,10 @@
 
 namespace covey::kernels::hopper {
 
+/// In a block. Blocks of one warp would end faster than the card can start them, but they spread a
+/// small batch over more multiprocessors.
+constexpr int thread_eigh_warps(std::int64_t batch) { return batch <= 4096 ? 1 : 4; }
+
 template <class T>
 inline constexpr TuningTable thread_eigh{};
 
