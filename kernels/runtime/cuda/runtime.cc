@@ -1,5 +1,6 @@
 #include "kernels/runtime/cuda/runtime.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -63,13 +64,19 @@ void allow_all_shared_memory(const char* function, const void* entry) {
   cudaFuncAttributes now{};
   check(cudaFuncGetAttributes(&now, entry), function, "query the kernel");
   if (now.maxDynamicSharedSizeBytes >= limit) return;
-  // This takes a lock, hence the query. cudaFuncSetAttribute takes none, but clears an error that
-  // the caller has yet to collect.
+  // The driver's call takes a lock, hence the query. cudaFuncSetAttribute takes none, but clears
+  // an error that the caller has yet to collect. The runtime wraps this call only from CUDA 12.8.
+  constexpr unsigned first_version = 12'000;
+  void* found = nullptr;
+  check(cudaGetDriverEntryPointByVersion("cuKernelSetAttribute", &found, first_version,
+                                         cudaEnableDefault),
+        function, "reach the driver");
   cudaKernel_t kernel = nullptr;
   check(cudaGetKernel(&kernel, entry), function, "find the kernel");
-  check(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit,
-                                        current_device(function)),
-        function, "reserve shared memory");
+  const CUresult result = reinterpret_cast<decltype(&cuKernelSetAttribute)>(found)(
+      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit, kernel, current_device(function));
+  // The runtime numbers its errors as the driver does.
+  check(static_cast<cudaError_t>(result), function, "reserve shared memory");
 }
 
 /// CUDA gives a thread its context at the first call that needs one, and this query is not such a
