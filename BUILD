@@ -16,3 +16,12 @@ cc_library(
     name = "covey_cpu",
     deps = ["//host_ref:measures"] + back_ends(gpu = False),
 )
+
+# For <covey/c.h>. Unlike those above, it links every operation, whichever the program calls.
+cc_library(
+    name = "covey_c",
+    deps = [
+        ":covey",
+        "//lib:c",
+    ],
+)

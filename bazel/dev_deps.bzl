@@ -59,8 +59,14 @@ _OPENBLAS_HEADERS = ["lapacke", "lapack", "lapacke_mangling", "lapacke_config", 
 
 # buildifier: disable=unnamed-macro
 def covey_dev_dependencies():
-    """Declares @doctest, @benchmark, @openblas, @nanobind and @xla_ffi."""
+    """Declares @doctest, @dlpack, @mdspan, @benchmark, @openblas, @nanobind and @xla_ffi."""
     installed(name = "doctest", paths = ["include/doctest"], build = library_build("doctest"))
+    installed(name = "dlpack", paths = ["include/dlpack"], build = library_build("dlpack"))
+    installed(
+        name = "mdspan",
+        paths = ["include/experimental/" + part for part in ["mdspan", "__p0009_bits", "__p2630_bits"]],
+        build = library_build("mdspan"),
+    )
     installed(
         name = "benchmark",
         paths = ["include/benchmark", "lib/libbenchmark.so.1"],

@@ -1,3 +1,3 @@
 """The one place that holds covey's version. setup.py and package/assemble read it too."""
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"

@@ -1,4 +1,5 @@
 load("//bazel:operations.bzl", "OPERATIONS")
+load("//bazel:version.bzl", "VERSION")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -24,6 +25,7 @@ cc_library(
 # The public headers.
 cc_library(
     name = "lib",
+    srcs = ["views/tensor_views.cc"],
     hdrs = glob(
         ["covey/**/*.h"],
         exclude = CORE,
@@ -60,5 +62,17 @@ cc_library(
     name = "registry",
     srcs = ["operations/registry.cc"],
     deps = [":problems"],
+    alwayslink = True,
+)
+
+# The C interface, which links every operation.
+cc_library(
+    name = "c",
+    srcs = glob(["c/*"]),
+    local_defines = ['COVEY_VERSION=\\"%s\\"' % VERSION],
+    deps = [
+        ":lib",
+        ":registry",
+    ],
     alwayslink = True,
 )

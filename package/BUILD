@@ -1,7 +1,13 @@
 load("//bazel:version.bzl", "VERSION")
 
-# The headers pass structs to the library, and those may change between minor versions.
-SONAME = "libcovey.so." + VERSION.rsplit(".", 1)[0]
+SONAME = "libcovey.so." + VERSION.split(".")[0]
+
+genrule(
+    name = "exports",
+    srcs = ["exports.map.in"],
+    outs = ["exports.map"],
+    cmd = "sed s/@MINOR_VERSION@/%s/ $< >$@" % VERSION.rsplit(".", 1)[0],
+)
 
 cc_binary(
     name = "libcovey.so",
@@ -14,5 +20,5 @@ cc_binary(
         "-Wl,--no-undefined",
     ],
     linkshared = True,
-    deps = ["//:covey"],
+    deps = ["//:covey_c"],
 )

@@ -16,7 +16,10 @@ cc_library(
     copts = COPTS,
     deps = [
         "//kernels:eig_gpu",
+        "//lib:c",
         "//tests/support",
+        "@dlpack",
+        "@mdspan",
     ],
     alwayslink = True,
 )

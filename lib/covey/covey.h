@@ -18,6 +18,7 @@
 #include "covey/span_views.h"
 #include "covey/status.h"
 #include "covey/svd.h"
+#include "covey/tensor_views.h"
 #include "covey/triangle.h"
 #include "covey/view.h"
 // IWYU pragma: end_exports

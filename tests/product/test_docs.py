@@ -35,7 +35,7 @@ def squeezed(code):
     return " ".join(code.split())
 
 
-@pytest.mark.parametrize("code", samples("cpp", "cuda", "cmake", "starlark"))
+@pytest.mark.parametrize("code", samples("c", "cpp", "cuda", "cmake", "starlark"))
 def test_a_compiled_sample_is_taken_from_a_source(code):
     sources = [squeezed(path.read_text()) for pattern in BUILT for path in ROOT.glob(pattern)]
     assert any(squeezed(code) in source for source in sources)
@@ -50,7 +50,7 @@ def test_a_python_sample_runs(code):
 
 
 def test_no_sample_hides_under_another_language():
-    assert samples("", "c", "cxx", "py", "bazel") == []
+    assert samples("", "cxx", "py", "bazel") == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

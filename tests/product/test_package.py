@@ -54,7 +54,13 @@ def test_pkg_config_builds_the_first_program(tmp_path, root, run, package, compi
 
 def test_only_coveys_own_interface_is_exported(run, package):
     table = run("nm", "--dynamic", "--defined-only", "--demangle", package / "lib/libcovey.so")
-    names = [line.split(maxsplit=2)[2] for line in table.splitlines()]
+    symbols = [line.split(maxsplit=2)[2].split("@@") for line in table.splitlines()]
+    minor = "COVEY_CXX_" + _core.version.rsplit(".", 1)[0]
+    in_c = [name for name, *version in symbols if version == ["COVEY_C"]]
+    names = [name for name, *version in symbols if version == [minor]]
+    assert {name for name, *_ in symbols} == {*in_c, *names, "COVEY_C", minor}
+    header = (package / "include/covey/c.h").read_text()
+    assert set(in_c) == set(re.findall(r"(covey_\w+)\(", header))
     public = r"(void |unsigned long |typeinfo (name )?for )?covey::(detail::|\w+_name|\w*Error)"
     assert len(names) > 100
     assert [name for name in names if not re.match(public, name)] == []

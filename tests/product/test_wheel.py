@@ -37,7 +37,7 @@ def test_the_wheel_installs_with_its_command(run, package, python):
 
 
 def test_importing_it_loads_none_of_the_extras(run, root):
-    extras = "{'cupy', 'dask', 'jax', 'scipy', 'torch', 'tqdm'}"
+    extras = "{'cupy', 'dask', 'h5py', 'jax', 'scipy', 'torch', 'tqdm'}"
     program = f"import sys, covey._cli; covey.qr([[1]]); print({extras} & set(sys.modules))"
     built = str(root / "bazel-bin/python/package")
     assert run(sys.executable, "-c", program, PYTHONPATH=built) == "set()\n"
