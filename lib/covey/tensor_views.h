@@ -62,8 +62,8 @@ concept PlainMdspan = Span::is_always_strided() &&
 /// The view of a DLTensor, whose entries must be of the type T. For an input, T may be const.
 template <class T, class Tensor>
 auto from_dlpack(const Tensor& tensor, Items items = Items::matrices) {
-  detail::require_dlpack(tensor.device.device_type,
-                         {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes},
+  const detail::DlpackType given{tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes};
+  detail::require_dlpack(tensor.device.device_type, given,
                          detail::dlpack_type<std::remove_const_t<detail::Element<T>>>);
   return detail::with_layout(
       reinterpret_cast<T*>(static_cast<std::byte*>(tensor.data) + tensor.byte_offset),
