@@ -68,8 +68,8 @@ TEST_EVERY_SCALAR("tour: the other forms of qr") {
 
 TEST_EVERY_SCALAR("tour: qr in panels") {
   if (skips_if(target().kernel == Kernel::block)) return;
-  for (const Extents shape : {Extents{7, 35},
-                              {11, 35},
+  for (const Extents shape : {Extents{7, 23},
+                              {11, 23},
                               {13, 131},
                               {40, 81},
                               {60, 120},

@@ -58,6 +58,9 @@ struct WideQr {
 
   bool fits() const {
     const View<const T>& a = problem.a;
+    // Along a long row, these panels would split an L2 fill at most of their edges.
+    constexpr bool is_unaligned = Class::columns * sizeof(T) % hopper::filled_bytes != 0;
+    if (is_unaligned && runs_along_rows(problem.r) && a.columns > 2 * Class::columns) return false;
     return problem.pivots.rows == 0 && a.rows <= Class::rows && a.columns > Class::rows &&
            is_wide_for_square(a);
   }
