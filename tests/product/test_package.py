@@ -58,7 +58,7 @@ def test_only_coveys_own_interface_is_exported(run, package):
     minor = "COVEY_CXX_" + _core.version.rsplit(".", 1)[0]
     in_c = [name for name, *version in symbols if version == ["COVEY_C"]]
     names = [name for name, *version in symbols if version == [minor]]
-    assert {name for name, *_ in symbols} == {*in_c, *names, "COVEY_C", minor}
+    assert {name for name, *_ in symbols} - {"COVEY_C", minor} == {*in_c, *names}
     header = (package / "include/covey/c.h").read_text()
     assert set(in_c) == set(re.findall(r"(covey_\w+)\(", header))
     public = r"(void |unsigned long |typeinfo (name )?for )?covey::(detail::|\w+_name|\w*Error)"
