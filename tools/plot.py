@@ -58,7 +58,7 @@ def draw_sizes(figure: Figure, cells: dict[Cell, Result]) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.set_yticks([y for y in (1, 2, 5, 10, 20, 50, 100, 200) if y < axes.get_ylim()[1]])
         axes.set(xlabel="n", ylabel="speed-up", xticks=range(0, 257, 32))
-        axes.legend(ncols=4, fontsize=9, loc="lower right")
+        axes.legend(ncols=4, fontsize=9)
 
 
 def grids_in(cells: dict[Cell, Result]) -> dict[str, dict[tuple[int, int], Result]]:
