@@ -70,6 +70,7 @@ TEST_EVERY_SCALAR("tour: qr in panels") {
   if (skips_if(target().kernel == Kernel::block)) return;
   for (const Extents shape : {Extents{7, 23},
                               {11, 23},
+                              {11, 67},
                               {13, 131},
                               {40, 81},
                               {60, 120},

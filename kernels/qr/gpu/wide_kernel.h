@@ -58,9 +58,10 @@ struct WideQr {
 
   bool fits() const {
     const View<const T>& a = problem.a;
-    // Along a long row, these panels would split an L2 fill at most of their edges.
+    // Along a long row-major matrix, these panels would split an L2 fill at most of their edges.
+    // Other layouts pass them by too, so that the layout changes no bit of the result.
     constexpr bool is_unaligned = Class::columns * sizeof(T) % hopper::filled_bytes != 0;
-    if (is_unaligned && runs_along_rows(problem.r) && a.columns > 2 * Class::columns) return false;
+    if (is_unaligned && a.columns > 2 * Class::columns) return false;
     return problem.pivots.rows == 0 && a.rows <= Class::rows && a.columns > Class::rows &&
            is_wide_for_square(a);
   }

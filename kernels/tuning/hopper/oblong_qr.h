@@ -134,6 +134,7 @@ template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
@@ -141,6 +142,7 @@ template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .class
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
     {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
