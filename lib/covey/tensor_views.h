@@ -34,9 +34,11 @@ template <class T>
 concept Entry = Scalar<T> || std::same_as<T, std::int32_t> || std::same_as<T, Status>;
 
 template <Entry T>
-inline constexpr DlpackType dlpack_type{
-    Scalar<T> ? (is_complex<T> ? DlpackType::complex : DlpackType::real) : DlpackType::integer,
-    8 * sizeof(T)};
+inline constexpr DlpackType dlpack_type{DlpackType::integer, 8 * sizeof(T)};
+template <Entry T>
+  requires Scalar<T>
+inline constexpr DlpackType dlpack_type<T>{is_complex<T> ? DlpackType::complex : DlpackType::real,
+                                           8 * sizeof(T)};
 
 /// Refuses another type than the `wanted` one, and memory that is neither the host's nor CUDA's.
 void require_dlpack(int device_type, DlpackType given, DlpackType wanted);
@@ -57,6 +59,16 @@ concept PlainMdspan = Span::is_always_strided() &&
                       std::same_as<typename Span::data_handle_type, typename Span::element_type*> &&
                       std::same_as<typename Span::reference, typename Span::element_type&>;
 
+template <class Span, std::size_t... Axes>
+auto mdspan_view(const Span& span, Items items, std::index_sequence<Axes...> /*axes*/) {
+  using PerAxis = std::array<std::int64_t, sizeof...(Axes)>;
+  const PerAxis extents{static_cast<std::int64_t>(span.extent(Axes))...};
+  const PerAxis strides{static_cast<std::int64_t>(span.stride(Axes))...};
+  return with_layout(
+      span.data_handle() + (span.empty() ? 0 : span.mapping()((0 * Axes)...)),
+      tensor_layout("from_mdspan", sizeof...(Axes), extents.data(), strides.data(), items));
+}
+
 }  // namespace detail
 
 /// The view of a DLTensor, whose entries must be of the type T. For an input, T may be const.
@@ -73,15 +85,7 @@ auto from_dlpack(const Tensor& tensor, Items items = Items::matrices) {
 /// The view of a `std::mdspan`, a `cuda::std::mdspan` or Kokkos's, with any strided layout.
 template <detail::PlainMdspan Span>
 auto from_mdspan(const Span& span, Items items = Items::matrices) {
-  return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-    using PerAxis = std::array<std::int64_t, sizeof...(Axes)>;
-    const PerAxis extents{static_cast<std::int64_t>(span.extent(Axes))...};
-    const PerAxis strides{static_cast<std::int64_t>(span.stride(Axes))...};
-    return detail::with_layout(
-        span.data_handle() + (span.empty() ? 0 : span.mapping()((0 * Axes)...)),
-        detail::tensor_layout("from_mdspan", sizeof...(Axes), extents.data(), strides.data(),
-                              items));
-  }(std::make_index_sequence<Span::rank()>{});
+  return detail::mdspan_view(span, items, std::make_index_sequence<Span::rank()>{});
 }
 
 }  // namespace covey
