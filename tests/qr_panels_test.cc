@@ -55,7 +55,7 @@ TEST_EVERY_SCALAR("qr in panels: a fault in any panel makes all of its own matri
   // With up to 32 rows, the subgroups of a warp take one matrix's panels abreast.
   const std::vector<Extents> all{{7, 33},   {11, 23}, {11, 67}, {13, 131},
                                  {30, 101}, {27, 30}, {50, 40}, {140, 150}};
-  for (const Extents shape : target().effort(all, {{7, 33}, {13, 67}, {26, 26}})) {
+  for (const Extents shape : target().effort(all, {{7, 33}, {13, 67}, {26, 26}, {49, 17}})) {
     CAPTURE(shape);
     const int last = shape.columns - 1;
     auto few = noise<T>(5, shape.rows, shape.columns);
