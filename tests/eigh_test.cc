@@ -13,10 +13,6 @@
 namespace covey::testing {
 namespace {
 
-/// Values alone then have the bits that they have with their vectors. Past this order, a GPU's
-/// shared memory may hold the problem without its vectors, but not with them.
-bool one_kernel_serves_both(int n) { return target().machine != Machine::gpu || n <= 64; }
-
 TEST_SUITE_BEGIN("contract");
 
 /// Both sides of the edge of every size class.
@@ -121,9 +117,12 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
       check_spectrum(a, found);
       CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
       const auto alone = spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values;
-      // The GPU finds values alone by another method from 5 to 8.
-      CHECK(distance_from_part(alone, all.values, first) < eigh_limit);
-      if ((n < 5 || 8 < n) && one_kernel_serves_both(n)) CHECK(identical(alone, found.values));
+      // The GPU finds values alone by another method from 5 to 8, and by another kernel where
+      // they fit shared memory and the vectors would not.
+      const bool may_differ = (5 <= n && n <= 8) || (n == 130 && sizeof(T) == sizeof(double) &&
+                                                     target().machine == Machine::gpu);
+      CHECK((may_differ ? distance_from_part(alone, all.values, first) < eigh_limit
+                        : identical(alone, found.values)));
     }
   }
 }
@@ -240,7 +239,10 @@ TEST_EVERY_SCALAR("generalized: the vectors are B-orthonormal eigenvectors, from
     check_pencil(a, b, found);
     const auto alone = spectrum(target(), a, {.b = b, .values_only = true}).values;
     CHECK(distance_from_part(alone, found.values, 0) < eigh_limit);
-    if (one_kernel_serves_both(n)) CHECK(identical(alone, found.values));
+    // The GPU takes another kernel where the values fit shared memory and the vectors would not.
+    const bool may_differ =
+        80 <= n && n <= 113 && sizeof(T) > sizeof(float) && target().machine == Machine::gpu;
+    if (!may_differ) CHECK(identical(alone, found.values));
     check_pencil(
         a, b,
         spectrum(target(), only(Triangle::upper, a),
