@@ -125,6 +125,10 @@ TEST_CASE("c: a wrong option is refused, with the names that would do") {
     CHECK(call.refusal({covey_number("largest", count)}) == Contains("whole number"));
   for (const covey_option& option : {covey_number("upper", 1), covey_optional_view("b", call.a)})
     CHECK(call.refusal({option, option}) == Contains("given twice"));
+  const covey_option derived = covey_number("q.columns", 1);
+  CHECK(covey_form_q(&call.on, call.a, call.eigenvalues, call.a,
+                     covey_scalars(&call.status, COVEY_INT32, 1), &derived, 1) == COVEY_WRONG_CALL);
+  CHECK(doctest::String(covey_error_message()) == Contains("this function has none"));
   CHECK(covey_eigvalsh(&call.on, call.a, call.eigenvalues, {}, nullptr, 1) == COVEY_WRONG_CALL);
   CHECK(doctest::String(covey_error_message()) == Contains("options is null"));
 }

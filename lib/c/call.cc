@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "lib/c/errors.h"
 #include "lib/call/checks.h"
@@ -25,6 +26,14 @@ using detail::Operand;
 using detail::Option;
 using detail::OptionType;
 using detail::Type;
+
+static_assert(Kernel{COVEY_KERNEL_AUTOMATIC} == Kernel::automatic &&
+              Kernel{COVEY_KERNEL_BLOCK} == Kernel::block);
+static_assert(detail::ScalarType{COVEY_FLOAT64 - COVEY_FLOAT32} == detail::ScalarType::float64 &&
+              detail::ScalarType{COVEY_COMPLEX64 - COVEY_FLOAT32} ==
+                  detail::ScalarType::complex64 &&
+              detail::ScalarType{COVEY_COMPLEX128 - COVEY_FLOAT32} ==
+                  detail::ScalarType::complex128);
 
 struct EntryType {
   const char* name;
@@ -69,9 +78,15 @@ detail::AnyExecutor executor_of(const char* function, const covey_executor* on) 
 }
 
 /// Room for as many as a description can have.
-std::array<Option, 8> no_options() {
-  const Option none({}, Option::Value{});
-  return {none, none, none, none, none, none, none, none};
+std::array<Option, detail::max_options> no_options() {
+  return []<std::size_t... Slots>(std::index_sequence<Slots...>) {
+    return std::array{(static_cast<void>(Slots), Option({}, Option::Value{}))...};
+  }(std::make_index_sequence<detail::max_options>{});
+}
+
+/// C's functions work these out from the shapes of their views, as those of C++ do.
+bool follows_from_shapes(std::string_view option) {
+  return option == "complete" || option == "full_matrices" || option == "q.columns";
 }
 
 /// A call's views and options, each in the place that it has in the description.
@@ -94,7 +109,7 @@ class Arguments {
     const auto* operand = std::ranges::find(description_.operands, name, &Operand::name);
     const auto* option = std::ranges::find(description_.options, name, &OptionType::name);
     const bool may_be_view = operand != description_.operands.end() && operand->is_optional;
-    const bool may_be_number = option != description_.options.end();
+    const bool may_be_number = option != description_.options.end() && !follows_from_shapes(name);
     if (!may_be_view && !may_be_number) refuse("there is no option \"", name, "\"; ", choices());
 
     const bool is_view = given.view.type != 0;
@@ -171,7 +186,7 @@ class Arguments {
     std::string names;
     const auto list = [&](std::string_view name) {
       const std::string quoted = " \"" + std::string(name) + '"';
-      if (names.find(quoted) == std::string::npos) names += quoted;
+      if (names.find(quoted) == std::string::npos && !follows_from_shapes(name)) names += quoted;
     };
     for (const OptionType& option : description_.options) list(option.name);
     for (const Operand& operand : description_.operands) {

@@ -13,6 +13,9 @@ namespace {
 using detail::dlpack_type;
 using detail::fail;
 
+static_assert(Items{COVEY_SCALARS} == Items::scalars && Items{COVEY_VECTORS} == Items::vectors &&
+              Items{COVEY_MATRICES} == Items::matrices);
+
 /// The layout of DLPack's DLTensor, which its versions 0 and 1 share.
 struct Tensor {
   void* data;

@@ -38,6 +38,7 @@ struct Operand {
 
 inline constexpr Operand status_operand{"status", "", Access::write, Type::integer};
 inline constexpr std::size_t max_operands = 8;
+inline constexpr std::size_t max_options = 8;
 
 struct OptionType {
   std::string_view name;
@@ -47,7 +48,7 @@ struct OptionType {
 struct Description {
   const char* function;
   ShortList<Operand, max_operands> operands;
-  ShortList<OptionType, 8> options{};
+  ShortList<OptionType, max_options> options{};
   /// Checks the options, and sets the letters that follow from them or from the first operand.
   void (*check)(CheckedCall& call) = nullptr;
   /// The limits of the first operand.

@@ -8,7 +8,7 @@ bool check_loading(const CheckedCall& call) {
   call.require_real("loading", 0, call.greatest());
   const bool has_number = call.real("loading").value_or(0) != 0;
   if (has_number && call.has("loading"))
-    call.refuse("loading and loadings are both given, but only one may be");
+    call.refuse("loading is given both for the whole batch and for each matrix");
   return has_number || call.has("loading");
 }
 

@@ -12,7 +12,7 @@ void check_ridge(const CheckedCall& call) {
   if (!(ridge_root_of(call) <= call.greatest()))
     call.refuse("ridge is ", ridge, ", but must be from 0 to the square of ", call.greatest());
   if (ridge != 0 && call.has("ridge"))
-    call.refuse("ridge and ridges are both given, but only one may be");
+    call.refuse("ridge is given both for the whole batch and for each matrix");
 }
 
 }  // namespace covey::detail

@@ -72,7 +72,8 @@ covey_view covey_scalars(const void* data, covey_type type, int64_t batch);
 /// What a tensor's last axes are. Its other axes are the batch.
 enum { COVEY_SCALARS = 0, COVEY_VECTORS = 1, COVEY_MATRICES = 2 };
 
-/// Writes the view of `tensor`, which points to DLPack's DLTensor. `items` is one of the above.
+/// Writes the view of `tensor`, which points to DLPack's DLTensor: for a managed tensor, pass
+/// `&managed->dl_tensor`. `items` is one of the above.
 covey_error covey_from_dlpack(const void* tensor, int32_t items, covey_view* view);
 
 enum { COVEY_CUDA = 1, COVEY_CPU = 2, COVEY_REFERENCE = 3 };

@@ -27,7 +27,7 @@ void check(CheckedCall& call) {
   call.require_integer("largest", 1, short_side(call));
   call.require_real("rcond", 0, std::numeric_limits<double>::max());
   if (call.real("rcond") && call.has("rcond"))
-    call.refuse("rcond and rconds are both given, but only one may be");
+    call.refuse("rcond is given both for the whole batch and for each matrix");
   check_ridge(call);
   const bool is_full = call.flag("full_matrices") && !call.integer("largest");
   call.extent('r') = call.integer("largest").value_or(short_side(call));
