@@ -28,14 +28,20 @@ void in_blocks(int begin, int end, const Visit& visit) {
 }
 
 /// Splits a long sum into runs, which keeps its rounding error from growing with its length.
-/// `add(first, last, partial sums)` does one run, and the partial sums are added to `sums`.
+/// `add(first, last, partial sums)` adds one run to the partial sums, which are then added to
+/// `sums`. What that rounds off starts the next run, as in Kahan's summation, so an infinity may
+/// end as NaN.
 template <int Length = 32, int Count, class S, class Add>
 void sum_in_runs(int begin, int end, S (&sums)[Count], const Add& add) {
+  S run[Count]{};
   for (; begin < end; begin += Length) {
-    S run[Count]{};
     add(begin, min(begin + Length, end), run);
     COVEY_UNROLLED
-    for (int j = 0; j < Count; ++j) sums[j] = sums[j] + run[j];
+    for (int j = 0; j < Count; ++j) {
+      const S sum = sums[j] + run[j];
+      run[j] = run[j] - (sum - sums[j]);
+      sums[j] = sum;
+    }
   }
 }
 
