@@ -7,6 +7,7 @@ package(default_visibility = ["//:__subpackages__"])
 CORE = [
     "covey/detail/call.h",
     "covey/detail/checks.h",
+    "covey/detail/needs_cxx20.h",
     "covey/detail/scalar_types.h",
     "covey/device_buffer.h",
     "covey/error.h",

@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#include "covey/detail/needs_cxx20.h"
+
 struct CUstream_st;  // cudaStream_t points to this.
 
 namespace covey {

@@ -6,6 +6,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "covey/detail/needs_cxx20.h"
+
 #ifdef __CUDACC__
 #define COVEY_HOST_DEVICE __host__ __device__
 #else
