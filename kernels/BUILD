@@ -1,3 +1,4 @@
+load("@covey_cuda//:toolkit.bzl", "WHY_NO_CUDA")
 load("//bazel:cuda.bzl", "cuda_host_library", "cuda_library")
 load("//bazel:kernels.bzl", "operation")
 load("//bazel:operations.bzl", "OPERATIONS", "labels")
@@ -15,10 +16,14 @@ cc_library(
     name = "groups",
     hdrs = glob(
         ["runtime/cuda/*.h"],
-        exclude = ["runtime/cuda/runtime.h"],
+        exclude = [
+            "runtime/cuda/built_code.h",
+            "runtime/cuda/runtime.h",
+        ],
     ) + [
         "runtime/arena.h",
         "runtime/cuda/cuda_groups.cuh",
+        "tuning/coverage.h",
         "tuning/hopper/elastic.h",
         "tuning/own_card.h",
         "tuning/table.h",
@@ -29,10 +34,16 @@ cc_library(
     ],
 )
 
-cuda_library(
-    name = "gpu_name",
-    srcs = ["runtime/cuda/gpu_name.cu"],
+cc_library(
+    name = "built_code_header",
+    hdrs = ["runtime/cuda/built_code.h"],
     deps = ["//lib:core"],
+)
+
+cuda_library(
+    name = "built_code",
+    srcs = ["runtime/cuda/built_code.cu"],
+    deps = [":built_code_header"],
 )
 
 cuda_host_library(
@@ -43,7 +54,7 @@ cuda_host_library(
         "runtime/cuda/runtime.h",
     ],
     deps = [
-        ":gpu_name",
+        ":built_code",
         ":groups",
     ],
 )
@@ -51,6 +62,7 @@ cuda_host_library(
 cc_library(
     name = "no_cuda",
     srcs = ["runtime/no_cuda/backend.cc"],
+    local_defines = ["COVEY_WHY_NO_CUDA='\"%s\"'" % WHY_NO_CUDA],
     deps = ["//lib:problems"],
 )
 

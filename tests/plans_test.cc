@@ -1,4 +1,5 @@
 // What the plans ask of a card that is not at hand.
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -18,10 +19,16 @@ struct SmallestCard {
 
 template <class Problem>
 std::size_t scratch_bytes(const SmallestCard& on, const Problem& problem) {
-  const kernels::Card card{.multiprocessors = 40, .shared_bytes = std::size_t{63} * 1024};
-  const kernels::Launch launch = planned_launch(card, on.allowed, problem);
-  CHECK(launch.shared_bytes <= card.shared_bytes);
-  return launch.workspace_bytes;
+  using enum kernels::Coverage;
+  std::size_t most = 0;
+  for (const kernels::Coverage coverage : {small, main, all}) {
+    const kernels::Card card{
+        .multiprocessors = 40, .shared_bytes = std::size_t{63} * 1024, .coverage = coverage};
+    const kernels::Launch launch = planned_launch(card, on.allowed, problem);
+    CHECK(launch.shared_bytes <= card.shared_bytes);
+    most = std::max(most, launch.workspace_bytes);
+  }
+  return most;
 }
 
 constexpr kernels::TuningTable older_table{8,
@@ -105,6 +112,23 @@ TEST_CASE("plans: a size class is chosen by the card's generation and the batch"
   CHECK(lanes_for(8, 100, 5) == 0);
   CHECK(lanes_for(9, 100, 4) == 1);
   CHECK(lanes_for(12, 100, 4) == 1);
+}
+
+TEST_CASE("plans: a size class that the card's code lacks gives way to the next") {
+  using enum kernels::Coverage;
+  // A class for small batches is only in the code that has them all.
+  const auto lanes_for = [](kernels::Coverage coverage) {
+    detail::QrProblem<float> problem{};
+    problem.a = row_major<float>(nullptr, 1, 4, 4);
+    int lanes = 0;
+    kernels::try_register_tier<LaneCounter, older_table>(
+        problem, {.multiprocessors = 1, .shared_bytes = 1, .coverage = coverage},
+        [&](const auto& /*kernel*/, const kernels::Launch& launch) { lanes = launch.threads; });
+    return lanes;
+  };
+  CHECK(lanes_for(all) == 4);
+  CHECK(lanes_for(main) == 2);
+  CHECK(lanes_for(small) == 2);
 }
 
 TEST_SUITE_END();

@@ -70,7 +70,7 @@ TEST_EVERY_SCALAR("streaming: R alone is that of the whole factorisation, signs 
 }
 
 TEST_EVERY_SCALAR("streaming: oblong matrices are right at heights that take every size class") {
-  if (skips_if(target().name != "gpu-automatic")) return;
+  if (skips_if(target().machine != Machine::gpu || target().kernel != Kernel::automatic)) return;
   for (const int n : {2, 3, 4, 6, 7, 8, 9, 12, 14, 24, 30, 48}) {
     for (const int m : {12,  16,  22,  27,  32,  38,  48,  52,  75,  90, 110,
                         140, 150, 170, 190, 220, 256, 300, 400, 520, 600}) {

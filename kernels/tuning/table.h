@@ -21,9 +21,10 @@ struct TunedClass {
   /// If not 0, the class is only for a matrix that it holds whole. That must have more than this
   /// percentage of its rows at some width, and more than half of its columns.
   int least_fill = 0;
-  /// A shorter or a narrower matrix passes on to the next class.
+  /// A shorter, a narrower or a wider matrix passes on to the next class.
   int least_rows = 0;
   int least_columns = 0;
+  int most_columns = std::numeric_limits<int>::max();
 };
 
 struct TuningTable {

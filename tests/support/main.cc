@@ -41,6 +41,10 @@ constexpr std::array targets{
     on_cpu("cpu-avx512-across", InstructionSet::avx512, Packing::across),
     on_cpu("cpu-avx512-along", InstructionSet::avx512, Packing::along),
     Target{"gpu-automatic", Machine::gpu},
+    Target{
+        .name = "gpu-main-classes", .machine = Machine::gpu, .coverage = kernels::Coverage::main},
+    Target{
+        .name = "gpu-small-classes", .machine = Machine::gpu, .coverage = kernels::Coverage::small},
     Target{"gpu-block", Machine::gpu, Kernel::block},
     Target{"gpu-global", Machine::gpu, Kernel::block, 512},
 };

@@ -2,6 +2,7 @@
 // serves them all.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -41,6 +42,8 @@ struct Target {
   /// Call <covey/device.cuh> with a group of so many threads, in place of covey's own kernels.
   int guest_threads = 0;
 
+  /// The most size classes that the GPU's plans may take.
+  kernels::Coverage coverage = kernels::Coverage::all;
   /// Host threads are far slower than the GPU's, and the CPU has many forced forms.
   /// Both are given less to do, as is every target under `--light`.
   bool is_light = machine == Machine::host_threads || instruction_set;
@@ -77,6 +80,7 @@ void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
 #ifdef COVEY_WITH_CUDA
   kernels::Card card = kernels::current_card(problem.call->function());
   card.shared_bytes = on.shared_bytes.value_or(card.shared_bytes);
+  card.coverage = std::min(card.coverage, on.coverage);
   // Left uninitialised, for compute-sanitizer's initcheck.
   const DeviceBuffer<std::byte> scratch(scratch_bytes_on(card, Cuda{.kernel = on.kernel}, problem));
   run_on(card, Cuda{.workspace = {scratch.data(), scratch.size()}, .kernel = on.kernel}, problem);

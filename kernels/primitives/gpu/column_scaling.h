@@ -64,4 +64,16 @@ COVEY_DEVICE Magnitude scale_columns(G group, Fragment<T, Class>& a, Scaling<Rea
   return largest;
 }
 
+/// Undoes `scale_columns`, and returns the magnitude of this thread's largest entry.
+template <class T, class Class>
+COVEY_DEVICE Magnitude unscale_columns(Fragment<T, Class>& a, const Scaling<Real<T>>* scalings) {
+  using Frag = Fragment<T, Class>;
+  Magnitude largest = 0;
+  a.for_each_column(0, [&](int c) {
+    scale_rows<Frag>(a[c], scalings[c].inverse());
+    largest = max(largest, partial_peak<Frag>(a[c]));
+  });
+  return largest;
+}
+
 }  // namespace covey::kernels

@@ -155,12 +155,7 @@ struct PanelQr {
       largest = triangularise(group, c, steps, stage.tile(), stage.scratch().tau + above, scalings,
                               /*r_alone=*/false, above);
     });
-    if (left < Class::rows) return largest;
-    c.for_each_column(0, [&](int slot) {
-      scale_rows<Frag>(c[slot], scalings[slot].inverse());
-      largest = max(largest, partial_peak<Frag>(c[slot]));
-    });
-    return largest;
+    return left < Class::rows ? largest : unscale_columns(c, scalings);
   }
 
   /// Puts zeros in place of the reflectors, and gives the rows their signs.

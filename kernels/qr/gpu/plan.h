@@ -6,7 +6,6 @@
 #include "kernels/qr/gpu/block_kernel.h"
 #include "kernels/qr/gpu/elastic_kernel.h"
 #include "kernels/qr/gpu/panel_kernel.h"
-#include "kernels/qr/gpu/quickest_class.h"
 #include "kernels/qr/gpu/register_kernel.h"
 #include "kernels/qr/gpu/short_kernel.h"
 #include "kernels/qr/gpu/swept_kernel.h"
@@ -27,16 +26,19 @@ bool try_registers(const detail::QrProblem<T>& problem, const Card& card, const 
     return try_least_work<RegisterQr, own_card::qr<T>, hopper::qr<T>>(problem, card, go, fit,
                                                                       hopper::qr_work);
   };
+  const auto own_work = [](const TunedClass& /*tuned*/, const auto& kernel) {
+    return kernel.work();
+  };
   const auto in_panels = [&] {
-    return try_quickest_class<PanelQr, own_card::panel_qr<T>, hopper::panel_qr<T>>(problem, card,
-                                                                                   go);
+    return try_least_work<PanelQr, own_card::panel_qr<T>, hopper::panel_qr<T>>(problem, card, go,
+                                                                               Fit::any, own_work);
   };
   const bool prefers_panels =
       problem.status.batch >= hopper::least_panel_batch(card.multiprocessors) ||
       is_wide_for_square(problem.a);
   return try_register_tier<ThinQr, hopper::thin_qr<T>>(problem, card, go) ||
          try_register_tier<ShortQr, hopper::short_qr<T>>(problem, card, go) ||
-         try_quickest_class<WideQr, hopper::wide_qr<T>>(problem, card, go) ||
+         try_least_work<WideQr, hopper::wide_qr<T>>(problem, card, go, Fit::any, own_work) ||
          (prefers_panels && in_panels()) || whole(Fit::snug) ||
          try_register_tier<TallQr, hopper::tall_qr<T>>(problem, card, go) || whole(Fit::any) ||
          try_register_tier<PivotedQr, hopper::pivoted_qr<T>>(problem, card, go) || in_panels();

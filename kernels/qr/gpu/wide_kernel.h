@@ -58,10 +58,6 @@ struct WideQr {
 
   bool fits() const {
     const View<const T>& a = problem.a;
-    // Along a long row-major matrix, these panels would split an L2 fill at most of their edges.
-    // Other layouts pass them by too, so that the layout changes no bit of the result.
-    constexpr bool is_unaligned = Class::columns * sizeof(T) % hopper::filled_bytes != 0;
-    if (is_unaligned && a.columns > 2 * Class::columns) return false;
     return problem.pivots.rows == 0 && a.rows <= Class::rows && a.columns > Class::rows &&
            is_wide_for_square(a);
   }
@@ -181,11 +177,8 @@ struct WideQr {
     if (problem.positive_diagonal)
       c.update(
           [&](T entry, int i, int) { return entry * sign_of(c.column_in(factors.tile, i)[i]); });
-    c.for_each_column(0, [&](int slot) {
-      scale_rows<Frag>(c[slot], scalings[slot].inverse());
-      evidence.largest_output = max(evidence.largest_output, partial_peak<Frag>(c[slot]));
-      c.write(c[slot], column(slot));
-    });
+    evidence.largest_output = max(evidence.largest_output, unscale_columns(c, scalings));
+    c.for_each_column(0, [&](int slot) { c.write(c[slot], column(slot)); });
   }
 };
 

@@ -12,6 +12,7 @@
 
 #include "kernels/math/portable.h"
 #include "kernels/runtime/cuda/group.h"
+#include "kernels/tuning/coverage.h"
 
 namespace covey::kernels {
 
@@ -44,6 +45,7 @@ struct Card {
   int multiprocessors;
   std::size_t shared_bytes;  ///< The most that one block may ask for.
   int generation = 0;        ///< The major number of the compute capability.
+  Coverage coverage = Coverage::all;
 };
 
 /// Where a block-tier kernel keeps its working data. It is a template argument, so that the

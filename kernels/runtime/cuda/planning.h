@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kernels/math/scalar.h"
+#include "kernels/runtime/cuda/covered.h"
 #include "kernels/runtime/cuda/fragment.h"
 #include "kernels/runtime/cuda/launch.h"
 #include "kernels/tuning/hopper/elastic.h"
@@ -106,6 +107,15 @@ using ClassAt = SizeClass<Table.classes[Row].rows, Table.classes[Row].columns,
                           Table.classes[Row].row_lanes, Table.classes[Row].column_lanes,
                           Table.classes[Row].registers, Table.classes[Row].least_row_lanes>;
 
+/// Whether the card's code has this size class, and the class's own conditions hold.
+template <template <class> class Problem, class T>
+bool may_take(const TunedClass& tuned, const Problem<T>& problem, const Card& card) {
+  const auto a = factored(problem);
+  return coverage_needed<T>(tuned) <= card.coverage && problem.status.batch <= tuned.max_batch &&
+         a.rows >= tuned.least_rows && a.columns >= tuned.least_columns &&
+         a.columns <= tuned.most_columns && (tuned.least_fill == 0 || fills(a, tuned));
+}
+
 template <template <class, class> class RegisterKernel, const TuningTable& Table, std::size_t Row,
           template <class> class Problem, class T, class Go>
 bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, Fit fit) {
@@ -113,18 +123,15 @@ bool try_size_class(const Problem<T>& problem, const Card& card, const Go& go, F
   if constexpr (is_compiled<T>(Row)) {
     using Class = ClassAt<Table, Row>;
     using Chosen = RegisterKernel<T, Class>;
-    if (problem.status.batch > tuned.max_batch || factored(problem).rows < tuned.least_rows ||
-        factored(problem).columns < tuned.least_columns)
-      return false;
-    if constexpr (tuned.least_fill > 0) {
-      if (!fills(factored(problem), tuned)) return false;
-    }
+    if (!may_take(tuned, problem, card)) return false;
+    const auto go_covered = covered<coverage_needed<T>(tuned)>(go);
     if constexpr (requires { &Chosen::grid; }) {
-      return try_widths<Chosen, Class>(problem, card, go);
+      return try_widths<Chosen, Class>(problem, card, go_covered);
     } else if constexpr (requires { &Chosen::card; }) {
-      return try_kernel(Chosen{problem, card}, card, go);
+      return try_kernel(Chosen{problem, card}, card, go_covered);
     } else {
-      return has_fit(factored(problem), tuned, fit) && try_kernel(Chosen{problem}, card, go);
+      return has_fit(factored(problem), tuned, fit) &&
+             try_kernel(Chosen{problem}, card, go_covered);
     }
   }
   return false;
@@ -145,41 +152,34 @@ bool try_register_tier(const Problem& problem, const Card& card, const Go& go, F
   }(std::make_index_sequence<Table.classes.size()>{});
 }
 
-/// Calls `visit(tuned class, kernel)` for each of a table's size classes of fixed width.
+/// `try_register_tier` for classes of fixed width, where a later one can be the quicker: a QR skips
+/// the first steps of a larger class, and a last panel may be nearly empty. If any class has the
+/// `fit`, this takes the class with the least `work_of(tuned class, kernel)`.
 template <template <class, class> class RegisterKernel, const TuningTable& Table,
-          std::size_t Row = 0, template <class> class Problem, class T, class Visit>
-void for_each_kernel(const Problem<T>& problem, const Visit& visit) {
-  if constexpr (Row < Table.classes.size()) {
-    if constexpr (is_compiled<T>(Row))
-      visit(Table.classes[Row], RegisterKernel<T, ClassAt<Table, Row>>{problem});
-    for_each_kernel<RegisterKernel, Table, Row + 1>(problem, visit);
-  }
-}
-
-/// `try_register_tier` for a QR that skips the first of its size class's steps. A larger class can
-/// then be the quicker, so if any class has the `fit`, the one with the least work is taken.
-template <template <class, class> class RegisterKernel, const TuningTable& Table,
-          const TuningTable&... Others, class Problem, class Go>
+          const TuningTable&... Others, class Problem, class Go, class WorkOf>
 bool try_least_work(const Problem& problem, const Card& card, const Go& go, Fit fit,
-                    const hopper::WorkModel& work_of) {
+                    const WorkOf& work_of) {
   if constexpr (sizeof...(Others) > 0) {
     if (card.generation != Table.generation)
       return try_least_work<RegisterKernel, Others...>(problem, card, go, fit, work_of);
   }
-  const auto stay = [](const auto& /*kernel*/, const Launch& /*launch*/) {};
-  if (!try_register_tier<RegisterKernel, Table>(problem, card, stay, fit)) return false;
-  const TunedClass* best = nullptr;
-  double least = std::numeric_limits<double>::infinity();
-  for_each_kernel<RegisterKernel, Table>(problem, [&](const TunedClass& tuned, const auto& kernel) {
-    if (!try_kernel(kernel, card, stay)) return;
-    const double work = work_of(tuned, kernel.own_steps().begin, kernel.own_steps().end);
-    if (work < least) best = &tuned;
-    least = min(least, work);
-  });
-  for_each_kernel<RegisterKernel, Table>(problem, [&](const TunedClass& tuned, const auto& kernel) {
-    if (&tuned == best) go(kernel, kernel.launch());
-  });
-  return true;
+  return [&]<std::size_t... Rows>(std::index_sequence<Rows...>) {
+    std::size_t best = 0;
+    double least = std::numeric_limits<double>::infinity();
+    bool any_has_fit = false;
+    [[maybe_unused]] const auto weigh = [&](std::size_t row) {
+      return [&, row](const auto& kernel, const Launch& /*launch*/) {
+        any_has_fit = any_has_fit || has_fit(factored(problem), Table.classes[row], fit);
+        const double work = work_of(Table.classes[row], kernel);
+        if (work < least) best = row;
+        least = min(least, work);
+      };
+    };
+    (try_size_class<RegisterKernel, Table, Rows>(problem, card, weigh(Rows), Fit::any), ...);
+    return any_has_fit && ((Rows == best && try_size_class<RegisterKernel, Table, Rows>(
+                                                problem, card, go, Fit::any)) ||
+                           ...);
+  }(std::make_index_sequence<Table.classes.size()>{});
 }
 
 /// Launches a block-tier kernel in shared memory if the card has `bytes` of it, and otherwise in

@@ -13,8 +13,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "covey/error.h"
+#include "kernels/runtime/cuda/built_code.h"
 #include "lib/call/checks.h"
 #include "lib/call/overlap.h"
 
@@ -39,6 +41,18 @@ int attribute(const char* function, cudaDeviceAttr which) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, current_device(function)), function, "query the GPU");
   return value;
+}
+
+Coverage loaded_coverage(const char* function) {
+  if (coverage_probe() == nullptr) return Coverage::all;
+  // A device's answer never changes, and the question would add to every call's latency.
+  thread_local std::pair<int, Coverage> latest{-1, Coverage::all};
+  if (const int device = current_device(function); device != latest.first) {
+    cudaFuncAttributes loaded{};
+    check(cudaFuncGetAttributes(&loaded, coverage_probe()), function, "load a kernel");
+    latest = {device, coverage_of_every_generation(loaded.ptxVersion)};
+  }
+  return latest.second;
 }
 
 /// A kernel's fault, which every later call reports, whoever launched it.
@@ -71,6 +85,7 @@ void allow_all_shared_memory(const char* function, const void* entry) {
   check(cudaGetDriverEntryPointByVersion("cuKernelSetAttribute", &found, first_version,
                                          cudaEnableDefault),
         function, "reach the driver");
+  if (found == nullptr) check(cudaErrorInsufficientDriver, function, "reach the driver");
   cudaKernel_t kernel = nullptr;
   check(cudaGetKernel(&kernel, entry), function, "find the kernel");
   const CUresult result = reinterpret_cast<decltype(&cuKernelSetAttribute)>(found)(
@@ -116,7 +131,8 @@ Card current_card(const char* function) {
   const std::size_t shared_bytes = attribute(function, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   return {.multiprocessors = attribute(function, cudaDevAttrMultiProcessorCount),
           .shared_bytes = shared_bytes - static_shared_bytes,
-          .generation = attribute(function, cudaDevAttrComputeCapabilityMajor)};
+          .generation = attribute(function, cudaDevAttrComputeCapabilityMajor),
+          .coverage = loaded_coverage(function)};
 }
 
 void require_reachable(const char* function, std::span<const Argument> arguments,

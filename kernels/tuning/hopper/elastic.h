@@ -38,8 +38,10 @@ struct WorkModel {
   int per_lane_step;    ///< Every lane makes each reflector.
   double per_register;  ///< More registers leave room for fewer warps.
 
-  /// Each step from `begin` to `end` updates the corner that is left.
-  constexpr double operator()(const TunedClass& tuned, int begin, int end) const {
+  /// Each of the kernel's steps updates the corner that is left.
+  template <class RegisterKernel>
+  double operator()(const TunedClass& tuned, const RegisterKernel& kernel) const {
+    const auto [begin, end] = kernel.own_steps();
     const int lanes = tuned.row_lanes * tuned.column_lanes;
     int work = per_entry * tuned.rows * tuned.columns;
     for (int k = begin; k < end; ++k)

@@ -121,6 +121,8 @@ constexpr int panels_abreast(int panels, int row_bytes, int most) {
   return best;
 }
 
+/// Along a long row-major matrix, panels of 12 columns would split an L2 fill at most of their
+/// edges. Other layouts pass them by too, so that the layout changes no bit of the result.
 template <class T>
 inline constexpr TuningTable wide_qr{};
 
@@ -132,16 +134,20 @@ template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classe
 
 template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
-    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
-    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96,
+     .most_columns = 24},
+    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128,
+     .most_columns = 24},
     {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
-    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96},
-    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =   8, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers =  96,
+     .most_columns = 24},
+    {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 128,
+     .most_columns = 24},
     {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
