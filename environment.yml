@@ -18,6 +18,7 @@ dependencies:
   - nanobind=2.12
   - numpy=2
   - openblas=0.3
+  - patchelf
   - pip
   - pkg-config
   - pytest=9

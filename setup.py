@@ -12,10 +12,12 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
-NO_BAZEL = """covey is built by Bazel 7, which is not on the path. Install it, with the two header
-libraries that covey needs:
+PINNED = Path(".bazelversion").read_text().strip()
+MAJOR = PINNED.split(".")[0]
+ADVICE = f"""Install Bazel {PINNED}, or Bazelisk, which fetches it. With conda, this also
+brings the two header libraries that covey needs:
 
-    conda install -c conda-forge bazel=7 eigen xsimd
+    conda install -c conda-forge bazel={MAJOR} eigen xsimd
 """
 
 
@@ -29,13 +31,19 @@ class BuildWithBazel(build_ext):
             subprocess.run(["strip", "-o", target, core], check=True)
 
 
+def require_bazel() -> None:
+    """Other major versions lack the built-in rules or the flags that covey uses."""
+    if shutil.which("bazel") is None:
+        raise PlatformError(f"covey is built by Bazel {MAJOR}, which is not on the path. {ADVICE}")
+    found = subprocess.check_output(["bazel", "--version"], text=True).strip()
+    if not found.startswith(f"bazel {MAJOR}."):
+        raise PlatformError(f"covey is built by Bazel {MAJOR}, but the path has {found}. {ADVICE}")
+
+
 def build_core(work: Path) -> Path:
     """Leaves no server, and no file outside `work`."""
-    if shutil.which("bazel") is None:
-        raise PlatformError(NO_BAZEL)
+    require_bazel()
     command = ["bazel", "--batch", f"--output_base={work}/base", "build", "//python:_core.abi3.so"]
-    # A newer compiler's new warnings must not stop a user's installation.
-    command.append("--per_file_copt=.*@-Wno-error")
     # A sandbox has a /tmp of its own, and pip keeps nanobind in the real one.
     command.append("--spawn_strategy=local")
     environment = os.environ | {"COVEY_PYTHON": sys.executable}

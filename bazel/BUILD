@@ -1,7 +1,8 @@
 load("@covey_cuda//:toolkit.bzl", "ARCHITECTURES")
 load(":cuda.bzl", "architectures_flag", "quick_flag")
 
-# --cuda_archs=80,90 compiles the kernels for sm_80 and sm_90, with PTX for the last.
+# --cuda_archs=80,90 compiles the kernels for sm_80 and sm_90, with PTX for the first.
+# --cuda_archs=every compiles a package's code for all generations.
 architectures_flag(
     name = "cuda_archs",
     build_setting_default = ARCHITECTURES,
@@ -27,4 +28,19 @@ config_setting(
     constraint_values = ["@platforms//cpu:x86_64"],
     flag_values = {":quick": "true"},
     visibility = ["//visibility:public"],
+)
+
+# The Python extension then holds its own libstdc++, since an old system's lacks what it needs.
+config_setting(
+    name = "is_portable",
+    define_values = {"covey_portable": "true"},
+    visibility = ["//visibility:public"],
+)
+
+platform(
+    name = "arm",
+    constraint_values = [
+        "@platforms//cpu:aarch64",
+        "@platforms//os:linux",
+    ],
 )

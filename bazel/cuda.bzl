@@ -7,12 +7,27 @@ _OLDEST_ARCHITECTURE = 75
 
 _FlagsInfo = provider("Flags for nvcc.", fields = ["flags"])
 
+def _every_generation():
+    """nvcc's front end takes most of the time, so Blackwell's code is made from Ampere's PTX."""
+    from_ampere = "sm_80,sm_100,sm_120" if NVCC_VERSION >= (12, 8) else "sm_80"
+    return [
+        # See kernels/tuning/coverage.h.
+        "-DCOVEY_EVERY_GENERATION",
+        "-gencode=arch=compute_75,code=[sm_75,compute_75]",
+        "-gencode=arch=compute_80,code=[%s]" % from_ampere,
+        "-gencode=arch=compute_90,code=sm_90",
+    ]
+
 def _architectures_flag_impl(ctx):
+    if not NVCC:
+        return [_FlagsInfo(flags = [])]
+    if ctx.build_setting_value == ["every"]:
+        return [_FlagsInfo(flags = _every_generation())]
     archs = sorted([int(arch.removeprefix("sm_")) for arch in ctx.build_setting_value])
     if not archs or archs[0] < _OLDEST_ARCHITECTURE:
-        fail("--cuda_archs takes compute capabilities from %d up, as in 80,90" % _OLDEST_ARCHITECTURE)
+        fail("--cuda_archs takes `every`, or compute capabilities from %d up, as in 80,90" % _OLDEST_ARCHITECTURE)
     flags = ["-gencode=arch=compute_%d,code=sm_%d" % (arch, arch) for arch in archs]
-    ptx = "-gencode=arch=compute_%d,code=compute_%d" % (archs[-1], archs[-1])
+    ptx = "-gencode=arch=compute_%d,code=compute_%d" % (archs[0], archs[0])
     return [_FlagsInfo(flags = flags + [ptx])]
 
 architectures_flag = rule(
@@ -21,10 +36,14 @@ architectures_flag = rule(
 )
 
 def _quick_flag_impl(ctx):
+    if not NVCC:
+        return [_FlagsInfo(flags = [])]
     if ctx.build_setting_value:
         # These kernels never run, and optimising and compressing them is half of nvcc's time.
-        return [_FlagsInfo(flags = ["-DCOVEY_ONE_CLASS_IN=16", "--Ofast-compile=max"])]
-    return [_FlagsInfo(flags = ["-O3", "-compress-mode=size"])]
+        haste = ["--Ofast-compile=max"] if NVCC_VERSION >= (12, 9) else []
+        return [_FlagsInfo(flags = ["-DCOVEY_ONE_CLASS_IN=16"] + haste)]
+    compression = "-compress-mode=size" if NVCC_VERSION >= (12, 8) else "-Xfatbin=-compress-all"
+    return [_FlagsInfo(flags = ["-O3", compression])]
 
 quick_flag = rule(
     implementation = _quick_flag_impl,
@@ -41,7 +60,9 @@ def _cuda_objects_impl(ctx):
         obj = ctx.actions.declare_file("_objs/%s/%s.pic.o" % (ctx.label.name, src.basename))
         args = ctx.actions.args()
         args.add_all(["-c", src, "-o", obj, "-ccbin", cc.compiler_executable])
-        args.add_all(["-std=c++20", "-Xcompiler=-fPIC", "-Werror=all-warnings"])
+        args.add_all(["-std=c++20", "-Xcompiler=-fPIC"])
+        if ctx.var.get("covey_strict"):
+            args.add("-Werror=all-warnings")
         args.add_all(ctx.attr._architectures[_FlagsInfo].flags)
         args.add_all(ctx.attr._quick[_FlagsInfo].flags)
         args.add_all(context.defines.to_list() + ctx.attr.local_defines, format_each = "-D%s")
@@ -54,7 +75,7 @@ def _cuda_objects_impl(ctx):
             inputs = depset([src], transitive = [context.headers, cc.all_files]),
             outputs = [obj],
             # The version is part of the action's key, so that an upgrade rebuilds.
-            env = {"NVCC_VERSION": NVCC_VERSION, "PATH": "/usr/bin:/bin"},
+            env = {"NVCC_VERSION": str(NVCC_VERSION), "PATH": "/usr/bin:/bin"},
             mnemonic = "CudaCompile",
             progress_message = "Compiling %s for %s" % (src.short_path, ctx.label.name),
         )

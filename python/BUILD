@@ -9,7 +9,10 @@ cc_binary(
     ]),
     copts = ["-fvisibility=hidden"],
     # CuPy and PyTorch bring their own CUDA runtime, whose symbols must not meet ours.
-    linkopts = ["-Wl,--exclude-libs,ALL"],
+    linkopts = ["-Wl,--exclude-libs,ALL"] + select({
+        "//bazel:is_portable": ["-l:libstdc++.a"],
+        "//conditions:default": [],
+    }),
     linkshared = True,
     local_defines = ['COVEY_VERSION=\\"%s\\"' % VERSION],
     deps = [

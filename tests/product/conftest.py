@@ -30,9 +30,8 @@ def full(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def with_cuda():
-    has_nvcc = os.environ.get("CUDA_HOME") or shutil.which("nvcc")
-    return bool(has_nvcc) and not os.environ.get("COVEY_NO_CUDA")
+def with_cuda(gpu_code):
+    return bool(gpu_code(ROOT / "bazel-bin/examples/first"))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 import re
 import shlex
 import shutil
+import zipfile
+from pathlib import Path
 
 import pytest
 from covey import _core
@@ -74,11 +76,27 @@ def test_the_library_needs_no_driver_and_nothing_from_where_it_was_built(run, pa
     assert "PATH" not in dynamic
 
 
-def test_the_default_package_has_code_for_every_generation(
+@pytest.mark.parametrize("header", ["covey.h", "eigh.h", "executor.h", "view.h", "device_buffer.h"])
+def test_an_older_standard_gets_one_error_that_says_what_to_do(tmp_path, run, package, header):
+    (tmp_path / "old.cc").write_text(f"#include <covey/{header}>\ncovey::Cpu cpu;\n")
+    command = ["g++", "-std=c++17", "-fsyntax-only", f"-I{package}/include", "old.cc"]
+    (error,) = re.findall(".*error.*", run(*command, cwd=tmp_path, fails=True))
+    assert "need -std=c++20; for an older standard, include <covey/c.h>" in error
+
+
+def test_the_default_package_is_portable_and_has_code_for_every_generation(
     tmp_path, root, run, full, with_cuda, gpu_code
 ):
     if not (full and with_cuda):
         pytest.skip("needs nvcc and --full")
     run(root / "dev", "package", tmp_path, COVEY_CUDA_ARCHS="")
-    expected = {"sm_75", "sm_80", "sm_90", "sm_100", "sm_120", "compute_120"}
+    expected = {"compute_75", "sm_75", "sm_80", "sm_90", "sm_100", "sm_120"}
+    if "release 12.6" in run("sh", "-c", '"${CUDA_HOME:+$CUDA_HOME/bin/}nvcc" --version'):
+        expected -= {"sm_100", "sm_120"}
     assert gpu_code(tmp_path / "lib/libcovey.so") == expected
+    (wheel,) = tmp_path.glob("covey-*-manylinux_2_28_*.whl")
+    assert wheel.stat().st_size < 100e6
+    with zipfile.ZipFile(wheel) as archive:
+        core = Path(archive.extract("covey/_core.abi3.so", tmp_path))
+    assert gpu_code(core) == expected
+    assert "PATH" not in run("readelf", "--dynamic", core, tmp_path / "lib/libcovey.so")

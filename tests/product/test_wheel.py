@@ -43,12 +43,26 @@ def test_importing_it_loads_none_of_the_extras(run, root):
     assert run(sys.executable, "-c", program, PYTHONPATH=built) == "set()\n"
 
 
-def test_installing_from_git_without_bazel_says_what_to_install(tmp_path, run, python, git_url):
+@pytest.mark.parametrize(
+    ("version", "cause"), [(None, "not on the path"), ("9.0.1", "bazel 9.0.1")]
+)
+def test_installing_from_git_without_bazel_7_says_what_to_install(
+    tmp_path, run, python, git_url, version, cause
+):
     install = [python, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(run("sh", "-c", "command -v git").strip())
+    if version:
+        (tmp_path / "bin/bazel").write_text(f"#!/bin/sh\necho bazel {version}\n")
+        (tmp_path / "bin/bazel").chmod(0o755)
     output = run(*install, f"git+{git_url}", fails=True, PATH=str(tmp_path / "bin"))
+    assert cause in output
     assert "conda install -c conda-forge bazel=7" in output
+
+
+def test_bazelisk_and_the_environment_have_the_same_bazel(root):
+    pinned = (root / ".bazelversion").read_text().strip()
+    assert f"- bazel={pinned}\n" in (root / "environment.yml").read_text()
 
 
 def test_pip_builds_it_from_git(run, python, git_url, full):

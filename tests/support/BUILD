@@ -110,6 +110,7 @@ HOST_FLAGS = [
 IF_ONLY_LINKED = select({
     "//bazel:is_quick": [
         "-O0",
+        "-U_FORTIFY_SOURCE",
         "-DCOVEY_ONE_CLASS_IN=64",
     ],
     "//conditions:default": [],

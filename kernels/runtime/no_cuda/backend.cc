@@ -17,7 +17,8 @@ namespace detail {
 namespace {
 
 [[noreturn]] void refuse(const char* function) {
-  fail<DeviceError>(function, "cannot use a GPU: this build of covey has no CUDA back end");
+  fail<DeviceError>(function, "cannot use a GPU: this build of covey has no CUDA back end, since ",
+                    COVEY_WHY_NO_CUDA);
 }
 
 }  // namespace
