@@ -20,9 +20,10 @@ int count_for(Extents shape) {
 /// In every size class: full, with padding on each side, and with a last panel of one column.
 std::vector<Extents> panel_shapes() {
   return target().effort<std::vector<Extents>>(
-      {{5, 9},    {8, 23},   {9, 17},   {12, 60},   {32, 32},  {25, 29},   {48, 48},   {64, 64},
-       {72, 72},  {96, 64},  {64, 33},  {50, 20},   {33, 50},  {40, 131},  {96, 33},   {70, 90},
-       {100, 64}, {128, 65}, {97, 256}, {129, 129}, {192, 97}, {150, 256}, {193, 130}, {256, 256}},
+      {{5, 9},    {8, 23},   {9, 17},    {17, 25},  {20, 33},   {23, 70},   {24, 129}, {41, 49},
+       {60, 33},  {90, 20},  {12, 60},   {32, 32},  {25, 29},   {48, 48},   {64, 64},  {72, 72},
+       {96, 64},  {64, 33},  {50, 20},   {33, 50},  {40, 131},  {96, 33},   {70, 90},  {100, 64},
+       {128, 65}, {97, 256}, {129, 129}, {192, 97}, {150, 256}, {193, 130}, {256, 256}},
       {{26, 26}, {49, 17}, {34, 70}, {66, 132}});
 }
 
@@ -53,7 +54,7 @@ TEST_EVERY_SCALAR("qr in panels: every form is right, and the same throughout th
 TEST_EVERY_SCALAR("qr in panels: a fault in any panel makes all of its own matrix NaN") {
   if (skips_if(!chooses_gpu_kernels())) return;
   // With up to 32 rows, the subgroups of a warp take one matrix's panels abreast.
-  const std::vector<Extents> all{{7, 33},   {11, 23}, {11, 67}, {13, 131},
+  const std::vector<Extents> all{{7, 33},   {11, 23}, {11, 67}, {13, 131}, {21, 100},
                                  {30, 101}, {27, 30}, {50, 40}, {140, 150}};
   for (const Extents shape : target().effort(all, {{7, 33}, {13, 67}, {26, 26}, {49, 17}})) {
     CAPTURE(shape);

@@ -46,7 +46,7 @@ struct PanelQr {
     const int most = Class::rows - rows;
     const int flush = most - (most + columns) % Class::columns;
     const auto work = [&](int skipped) {
-      return hopper::panel_work(Class::rows, Class::columns, skipped, columns, min(rows, columns));
+      return hopper::panel_work<T>(Class::rows, Class::columns, skipped, rows, columns);
     };
     return 0 <= flush && flush < most && work(flush) < work(most) ? flush : most;
   }
@@ -58,8 +58,9 @@ struct PanelQr {
   }
 
   int work() const {
-    return hopper::panel_work(Class::rows, Class::columns, skip,
-                              static_cast<int>(problem.a.columns), reflectors);
+    return hopper::panel_work<T>(Class::rows, Class::columns, skip,
+                                 static_cast<int>(problem.a.rows),
+                                 static_cast<int>(problem.a.columns));
   }
 
   Launch launch() const { return Stage::launch(problem.a.batch); }

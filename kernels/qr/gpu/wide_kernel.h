@@ -47,9 +47,9 @@ struct WideQr {
       min(Class::rows - problem.a.rows,
           round_up<std::int64_t>(problem.a.columns, Class::columns) - problem.a.columns));
   int head = Class::columns - skip;  ///< The columns in the first panel.
-  int abreast = hopper::panels_abreast(
+  int abreast = hopper::panels_abreast<T>(
       static_cast<int>(ceil_div<std::int64_t>(problem.a.columns - head, Class::columns)),
-      Class::columns * sizeof(T), splits_fills() ? Class::matrices : 1);
+      Class::columns, splits_fills() ? Class::matrices : 1);
 
   bool splits_fills() const {
     constexpr std::int64_t fill = hopper::filled_bytes / sizeof(T);

@@ -1,6 +1,8 @@
 // Swept on an H100 and an H200, mostly in float and complex64. Other rows follow those.
 #pragma once
 
+#include <concepts>
+
 #include "kernels/math/scalar.h"
 #include "kernels/tuning/table.h"
 
@@ -109,10 +111,11 @@ template <> inline constexpr TuningTable tall_qr<Complex<double>>{.generation = 
 inline constexpr int filled_bytes = 64;
 
 /// How many of a wide matrix's later `panels` to take abreast, up to `most`, where their edges
-/// split those pieces. Time is counted in panels. An edge between two passes costs one if a panel's
-/// row has 64 bytes, and falls with the square of `row_bytes`.
-constexpr int panels_abreast(int panels, int row_bytes, int most) {
-  const double split = 1.0 * filled_bytes * filled_bytes / (row_bytes * row_bytes);
+/// split those pieces. Time is counted in panels. An edge between two passes costs as much as 96
+/// more bytes in each row of a panel would, or 48 in complex64.
+template <class T>
+constexpr int panels_abreast(int panels, int panel_columns, int most) {
+  const double split = (std::same_as<T, Complex<float>> ? 48.0 : 96.0) / sizeof(T) / panel_columns;
   const auto time = [&](int abreast) { return ceil_div(panels, abreast) * (abreast + split); };
   int best = 1;
   for (int abreast = 2; abreast <= most; abreast *= 2) {
@@ -130,6 +133,7 @@ inline constexpr TuningTable wide_qr{};
 template <> inline constexpr TuningTable wide_qr<float>{.generation = 9, .classes = {
     {.rows =   8, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  16, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 128},
+    {.rows =  24, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128},
     {.rows =  32, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9, .classes = {
@@ -140,6 +144,7 @@ template <> inline constexpr TuningTable wide_qr<Complex<float>>{.generation = 9
      .most_columns = 24},
     {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
+    {.rows =  24, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 168},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
 
 template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .classes = {
@@ -150,12 +155,18 @@ template <> inline constexpr TuningTable wide_qr<double>{.generation = 9, .class
      .most_columns = 24},
     {.rows =  12, .columns =  16, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 128},
-    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128}}};
+    {.rows =  24, .columns =  32, .row_lanes =  2, .column_lanes =  8, .registers = 168,
+     .least_columns = 41},
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 128,
+     .least_columns = 49}}};
 
 template <> inline constexpr TuningTable wide_qr<Complex<double>>{.generation = 9, .classes = {
     {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers = 168},
     {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 255},
-    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255}}};
+    {.rows =  24, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255,
+     .least_columns = 57},
+    {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 255,
+     .least_columns = 81}}};
 // clang-format on
 
 template <class T>
