@@ -7,6 +7,7 @@ from numpy.lib import format as npy
 from numpy.lib.npyio import NpzFile
 
 from covey._arguments import Array
+from covey._cli import matlab_header
 from covey._cli.damage import naming_the_cause
 from covey._cli.keys import ShapeCheck, chosen_key
 
@@ -18,7 +19,9 @@ _APPENDED = "the file holds several arrays, one appended to another; save them s
 def is_matlab(path: Path) -> bool:
     """A v7.3 file under HDF5's suffix is still MATLAB's, with its axes reversed."""
     suffix = path.suffix.lower()
-    return suffix == ".mat" or (suffix in _HDF5_SUFFIXES and _is_v73(_header(path)))
+    return suffix == ".mat" or (
+        suffix in _HDF5_SUFFIXES and matlab_header.is_v73(matlab_header.read(path))
+    )
 
 
 def read_array(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
@@ -45,24 +48,14 @@ def read_array(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
 
 
 def _read_matlab(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
-    header = _header(path)
+    header = matlab_header.read(path)
     if header.startswith(_HDF5_SIGNATURE):
         raise ValueError("the file is HDF5 without MATLAB's header; name it .h5 to read it as such")
-    if _is_v73(header):
+    if matlab_header.is_v73(header):
         from covey._cli.matlab_v73 import read_variable
     else:
         from covey._cli.matlab_v7 import read_variable
     return read_variable(path, key, check_shape)
-
-
-def _header(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(128)
-
-
-def _is_v73(header: bytes) -> bool:
-    """MATLAB's header ends with a version, 0x0200 for v7.3, and a mark of the byte order."""
-    return header[124:] in (b"\0\2IM", b"\2\0MI")
 
 
 def _read_member(archive: Array, key: str | None, check_shape: ShapeCheck) -> Array:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from covey._cli import matlab_results
+from covey._cli import matlab_header, matlab_results
 from covey._cli.numpy_results import mapped_npy, mapped_npz
 from covey._cli.operations import RESULT_NAMES
 from covey._cli.result_maps import Layouts, ResultMaps
@@ -49,7 +49,6 @@ def may_be_a_result(path: Path) -> bool:
         if path.name == _NPZ:
             with zipfile.ZipFile(path) as archive:
                 return _STATUS_NPY in archive.namelist()
-        with path.open("rb") as file:
-            return matlab_results.SIGNATURE in file.read(128)
+        return matlab_header.is_of_results(matlab_header.read(path))
     except (PermissionError, zipfile.BadZipFile):
         return False

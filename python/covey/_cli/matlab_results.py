@@ -15,10 +15,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from covey._cli import matlab_header
 from covey._cli.result_maps import Layout, Layouts, ResultMap, ResultMaps, mapped_bytes, reserve
-
-SIGNATURE = b"written by covey"
-"""Stands in the header's text."""
 
 # MATLAB loads no variable of 2 GiB, which includes its name and shape.
 MOST_BYTES = 2**31 - 1024
@@ -33,7 +31,7 @@ _CLASSES = {"float64": "double", "float32": "single", "int32": "int32"}
 @contextlib.contextmanager
 def mapped_mat(layouts: Layouts, path: Path) -> Iterator[ResultMaps]:
     with path.open("wb") as file:
-        file.write(header("5.0", 0x100))
+        file.write(matlab_header.of_results("5.0", 0x100))
         offsets = {name: _lay_out(file, name, layout) for name, layout in layouts.items()}
         size = file.tell()
     reserve(path, size)
@@ -46,12 +44,6 @@ def mapped_mat(layouts: Layouts, path: Path) -> Iterator[ResultMaps]:
             )
             maps[name] = ResultMap(layout, *parts)
         yield maps
-
-
-def header(version: str, code: int) -> bytes:
-    """Text, an unused offset, the version's code, and "MI" in the writer's byte order."""
-    text = f"MATLAB {version} MAT-file, ".encode() + SIGNATURE
-    return text.ljust(116) + struct.pack("=QHH", 0, code, 0x4D49)
 
 
 def matlab_class(layout: Layout) -> str:

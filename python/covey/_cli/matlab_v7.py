@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.io import matlab
 
 from covey._arguments import Array, working_dtype
+from covey._cli import matlab_header
 from covey._cli.damage import naming_the_cause
 from covey._cli.keys import ShapeCheck
 from covey._cli.matlab import Variable, chosen_variable, dtype_of_class, is_matrix, unreadable
@@ -29,7 +30,6 @@ _NUMBER_TYPES = {
     13: "u8",
 }
 _COMPRESSED = 15
-_HEADER_BYTES = 128
 
 
 def read_variable(path: Path, key: str | None, check_shape: ShapeCheck) -> Array:
@@ -94,8 +94,8 @@ def _in_its_class(file: BinaryIO, name: str, kind: str, array: Array) -> Array:
 
 def _packed_parts(file: memoryview) -> list[Array]:
     """The real and imaginary parts of a file's only variable, in the types that they have there."""
-    order = "<" if bytes(file[:_HEADER_BYTES]).endswith(b"IM") else ">"
-    code, body = next(_elements(file[_HEADER_BYTES:], order))
+    order = "<" if bytes(file[: matlab_header.BYTES]).endswith(b"IM") else ">"
+    code, body = next(_elements(file[matlab_header.BYTES :], order))
     if code == _COMPRESSED:
         _, body = next(_elements(memoryview(zlib.decompressobj().decompress(body)), order))
     _flags, _shape, _name, *parts = _elements(body, order)

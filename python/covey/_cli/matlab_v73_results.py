@@ -10,7 +10,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from covey._cli.matlab_results import header, matlab_class, matlab_shape, part_dtype
+from covey._cli import matlab_header
+from covey._cli.matlab_results import matlab_class, matlab_shape, part_dtype
 from covey._cli.result_maps import Layout, Layouts, ResultMap, ResultMaps, mapped_bytes, reserve
 
 _HEADER_BLOCK_BYTES = 512
@@ -29,7 +30,7 @@ def mapped_mat_v73(layouts: Layouts, path: Path) -> Iterator[ResultMaps]:
         offsets = {name: _lay_out(file, name, layout) for name, layout in layouts.items()}
     reserve(path, path.stat().st_size)
     with path.open("r+b") as file:
-        file.write(header("7.3", 0x200))
+        file.write(matlab_header.of_results("7.3", 0x200))
     with mapped_bytes(path) as contents:
         yield {
             name: ResultMap(
