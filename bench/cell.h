@@ -13,7 +13,7 @@
 
 namespace covey::bench {
 
-inline constexpr auto type_names = std::to_array<std::string_view>({"f32", "c64", "f64", "c128"});
+inline constexpr std::array<std::string_view, 4> type_names{"f32", "c64", "f64", "c128"};
 
 struct Extents {
   int rows;
