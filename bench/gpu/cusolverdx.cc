@@ -30,6 +30,7 @@ struct Launch {
   }
 };
 
+#if CUDART_VERSION >= 12080
 template <class T>
 Contender contender_of(const std::filesystem::path& cubin, const Launch& launch,
                        const PeerArrays<T>& given) {
@@ -54,6 +55,13 @@ Contender contender_of(const std::filesystem::path& cubin, const Launch& launch,
   };
   return {given.a.batch, run};
 }
+#else
+template <class T>
+Contender contender_of(const std::filesystem::path& cubin, const Launch& /*launch*/,
+                       const PeerArrays<T>& /*given*/) {
+  throw std::runtime_error("loading " + cubin.string() + " needs a build with CUDA 12.8 or newer");
+}
+#endif
 
 }  // namespace
 
