@@ -78,18 +78,17 @@ void allow_all_shared_memory(const char* function, const void* entry) {
   cudaFuncAttributes now{};
   check(cudaFuncGetAttributes(&now, entry), function, "query the kernel");
   if (now.maxDynamicSharedSizeBytes >= limit) return;
-  // The driver's call takes a lock, hence the query. cudaFuncSetAttribute takes none, but clears
-  // an error that the caller has yet to collect. The runtime wraps this call only from CUDA 12.8.
-  constexpr unsigned first_version = 12'000;
+  // The runtime's cudaFuncSetAttribute would clear an error that the caller has yet to collect.
+  constexpr unsigned first_version = 9'000;
   void* found = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuKernelSetAttribute", &found, first_version,
+  check(cudaGetDriverEntryPointByVersion("cuFuncSetAttribute", &found, first_version,
                                          cudaEnableDefault),
         function, "reach the driver");
   if (found == nullptr) check(cudaErrorInsufficientDriver, function, "reach the driver");
-  cudaKernel_t kernel = nullptr;
-  check(cudaGetKernel(&kernel, entry), function, "find the kernel");
-  const CUresult result = reinterpret_cast<decltype(&cuKernelSetAttribute)>(found)(
-      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit, kernel, current_device(function));
+  cudaFunction_t kernel = nullptr;
+  check(cudaGetFuncBySymbol(&kernel, entry), function, "find the kernel");
+  const CUresult result = reinterpret_cast<decltype(&cuFuncSetAttribute)>(found)(
+      kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
   // The runtime numbers its errors as the driver does.
   check(static_cast<cudaError_t>(result), function, "reserve shared memory");
 }
