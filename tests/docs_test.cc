@@ -28,11 +28,13 @@ TEST_CASE("docs: the README's call runs") {
 }
 
 TEST_CASE("docs: a workspace is sized and used") {
+  // R alone of a tall matrix has no output that could hold the reflectors.
+  constexpr std::size_t m = 1024;
   constexpr std::size_t n = 256;
-  const DeviceBuffer<Sample> ones(std::vector<Sample>(n * n, 1));
+  const DeviceBuffer<Sample> ones(std::vector<Sample>(m * n, 1));
   const DeviceBuffer<Sample> triangle(n * n);
   const DeviceBuffer<Status> statuses(1);
-  const auto a = row_major(ones, 1, n, n);
+  const auto a = row_major(ones, 1, m, n);
   const auto r = row_major(triangle, 1, n, n);
   const auto status = scalars(statuses, 1);
   CUstream_st* const stream = nullptr;
@@ -42,7 +44,7 @@ TEST_CASE("docs: a workspace is sized and used") {
   frame(covey::Cuda{.stream = stream, .workspace = scratch});
 
   CHECK(scratch.size() > 0);
-  CHECK(std::abs(triangle.download()[0]) == doctest::Approx(16));
+  CHECK(std::abs(triangle.download()[0]) == doctest::Approx(32));
 }
 
 TEST_SUITE_END();

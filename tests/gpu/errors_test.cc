@@ -21,11 +21,11 @@ using doctest::Contains;
 
 TEST_SUITE_BEGIN("gpu");
 
-/// An executor that plans for a card with far more shared memory than the real one.
+/// An executor that plans the block tier for a card with far more shared memory than the real one.
 struct Boastful {
   template <class Problem>
   friend void run(const Boastful& /*executor*/, const Problem& problem) {
-    run_on(kernels::Card{1, std::size_t{1} << 30}, Cuda{}, problem);
+    run_on(kernels::Card{1, std::size_t{1} << 30}, Cuda{.kernel = Kernel::block}, problem);
   }
 };
 
