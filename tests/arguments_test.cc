@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Refused, "a wrong solve, update or product is refused") {
     lstsq(Reference{}, a, q, r, tau, status, options);
   };
   CHECK_REFUSED(solve({.ridge = -1}), "ridge is -1");
-  CHECK_REFUSED(solve({.ridge = 1, .ridges = scalars(a.data, 2)}), "only one");
+  CHECK_REFUSED(solve({.ridge = 1, .ridges = scalars(a.data, 2)}), "ridge is given both");
   CHECK_REFUSED(solve({.ridges = scalars(a.data, 3)}), "ridge is for a batch of 3");
   CHECK_REFUSED(lstsq(Reference{}, a, q, q, tau, status), "x overlaps b");
   CHECK_REFUSED(lstsq(Reference{}, a, q, r, scalars(tau.data, 2), status),

@@ -337,7 +337,7 @@ TEST_CASE("square: a wrong call is refused, with its cause") {
   CHECK_THROWS_WITH(call(noise<float>(2, 257, 257), 3, {}), Contains("the limits are 256"));
   CHECK_THROWS_WITH(call(a, 3, {.loading = -1}), Contains("loading is -1"));
   CHECK_THROWS_WITH(call(a, 3, {.loading = 1, .loadings = loadings.view()}),
-                    Contains("only one may be"));
+                    Contains("loading is given both"));
   CHECK(x.untouched());
 }
 
