@@ -7,9 +7,9 @@ cc_binary(
         "*.cc",
         "*.h",
     ]),
+    additional_linker_inputs = ["exports.map"],
     copts = ["-fvisibility=hidden"],
-    # CuPy and PyTorch bring their own CUDA runtime, whose symbols must not meet ours.
-    linkopts = ["-Wl,--exclude-libs,ALL"] + select({
+    linkopts = ["-Wl,--version-script=$(location exports.map)"] + select({
         "//bazel:is_portable": ["-l:libstdc++.a"],
         "//conditions:default": [],
     }),

@@ -31,6 +31,11 @@ def test_the_wheel_is_abi3_typed_and_needs_only_numpy(package):
     assert {"Provides-Extra: cli", "Provides-Extra: dask"} <= {*lines}
 
 
+def test_the_extension_exports_only_its_entry_point(run):
+    table = run("nm", "--dynamic", "--defined-only", "--just-symbols", covey._core.__file__)
+    assert table.split() == ["PyInit__core"]
+
+
 def test_the_wheel_installs_with_its_command(run, package, python):
     run(python, "-m", "pip", "install", "--no-index", *package.glob("*.whl"))
     check_installed(python, run)
