@@ -61,7 +61,9 @@ struct SmallCall {
 TEST_SUITE_BEGIN("contract");
 
 TEST_EVERY_SCALAR("c: each executor gives C++'s bits, in the workspace that it asks for") {
-  if (skips_if(target().is_light || target().shared_bytes)) return;
+  // C's executor always plans for the real card.
+  const bool pretends = target().shared_bytes || target().coverage != kernels::Coverage::all;
+  if (skips_if(target().is_light || pretends)) return;
   const bool is_gpu = target().machine == Machine::gpu;
   covey_executor on = target().machine == Machine::cpu ? covey_cpu(2) : covey_reference();
   if (is_gpu) on = covey_cuda(nullptr);

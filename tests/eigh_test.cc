@@ -117,10 +117,14 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
       check_spectrum(a, found);
       CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
       const auto alone = spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values;
-      // The GPU finds values alone by another method from 5 to 8, and by another kernel where
-      // they fit shared memory and the vectors would not.
-      const bool may_differ = (5 <= n && n <= 8) || (n == 130 && sizeof(T) == sizeof(double) &&
-                                                     target().machine == Machine::gpu);
+      // The GPU finds values alone by another method from 5 to 8, and by another kernel where no
+      // size class holds the matrix, and it fits shared memory but its vectors would not.
+      const bool outgrows_classes = n > 128 || (sizeof(Real<T>) == sizeof(double) && n > 32 &&
+                                                target().coverage == kernels::Coverage::main);
+      const std::size_t kibibytes = sizeof(T) * n * n / 1024;
+      const bool fits_alone = kibibytes < 226 && 2 * kibibytes > 226;
+      const bool may_differ = (5 <= n && n <= 8) ||
+                              (target().machine == Machine::gpu && outgrows_classes && fits_alone);
       CHECK((may_differ ? distance_from_part(alone, all.values, first) < eigh_limit
                         : identical(alone, found.values)));
     }
