@@ -13,7 +13,8 @@ def _every_generation():
     return [
         # See kernels/tuning/coverage.h.
         "-DCOVEY_EVERY_GENERATION",
-        "-gencode=arch=compute_75,code=[sm_75,compute_75]",
+        # Turing compiles this too. Its own machine code would take the wheel past 100 MB.
+        "-gencode=arch=compute_75,code=compute_75",
         "-gencode=arch=compute_80,code=[%s]" % from_ampere,
         "-gencode=arch=compute_90,code=sm_90",
     ]

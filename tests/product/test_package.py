@@ -90,7 +90,7 @@ def test_the_default_package_is_portable_and_has_code_for_every_generation(
     if not (full and with_cuda):
         pytest.skip("needs nvcc and --full")
     run(root / "dev", "package", tmp_path, COVEY_CUDA_ARCHS="")
-    expected = {"compute_75", "sm_75", "sm_80", "sm_90", "sm_100", "sm_120"}
+    expected = {"compute_75", "sm_80", "sm_90", "sm_100", "sm_120"}
     if "release 12.6" in run("sh", "-c", '"${CUDA_HOME:+$CUDA_HOME/bin/}nvcc" --version'):
         expected -= {"sm_100", "sm_120"}
     assert gpu_code(tmp_path / "lib/libcovey.so") == expected
