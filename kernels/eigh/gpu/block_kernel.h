@@ -12,7 +12,7 @@ struct BlockEighScratch {
   COVEY_HOST_DEVICE BlockEighScratch(Arena& arena, const BlockEighLayout<T>& layout)
       : reduction(arena, layout),
         a(take_tile<T>(arena, layout.n, layout.n, layout.leading)),
-        pencil(take_pencil<T>(arena, layout.with_b ? layout.n : 0, layout.leading)) {}
+        pencil(take_pencil<T>(arena, layout.b_rows, layout.leading)) {}
 
   ReductionScratch<T> reduction;
   Tile<T> a;

@@ -15,7 +15,7 @@ template <class T>
 struct DeviceEigh {
   struct Scratch {
     COVEY_HOST_DEVICE constexpr Scratch(Arena& arena, int n, bool with_vectors)
-        : reduction(arena, BlockEighLayout<T>{n, 1, n, with_vectors, false}),
+        : reduction(arena, BlockEighLayout<T>{n, 1, n, with_vectors ? n : 0, 0}),
           status(arena.take<Status>(1)) {}
 
     ReductionScratch<T> reduction;

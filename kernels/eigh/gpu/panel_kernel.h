@@ -17,7 +17,7 @@ struct PanelEigh {
     COVEY_HOST_DEVICE Workspace(Arena& arena, const detail::EighProblem<T>& problem, int n)
         : reduction(arena, n, static_cast<int>(problem.eigenvectors.columns)),
           a(take_tile<T>(arena, n, n, n)),
-          pencil(take_pencil<T>(arena, problem.is_generalized() ? n : 0, n)) {}
+          pencil(take_pencil<T>(arena, static_cast<int>(problem.b.rows), n)) {}
 
     BlockedWorkspace<T, Class> reduction;
     Tile<T> a;

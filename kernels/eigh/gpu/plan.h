@@ -38,7 +38,8 @@ void plan_block_eigh(const detail::EighProblem<T>& problem, const Card& card, Ke
   const int width = std::clamp(
       static_cast<int>(std::bit_floor(n / (sizeof(T) == sizeof(float) ? 32U : 16U))), 1, warp_size);
   const BlockEighLayout<T> layout{n, width, leading_dimension<T>(n, width),
-                                  problem.eigenvectors.columns > 0, problem.is_generalized()};
+                                  problem.eigenvectors.columns > 0 ? n : 0,
+                                  static_cast<int>(problem.b.rows)};
   const std::size_t bytes = bytes_for<BlockEighScratch<T>>(layout);
   // Panels need a workspace, which a caller need not give for a matrix that fits shared memory.
   if (allowed != Kernel::block && bytes > card.shared_bytes &&

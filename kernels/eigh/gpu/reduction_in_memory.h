@@ -10,6 +10,9 @@
 
 namespace covey::kernels {
 
+/// It holds sizes, and not flags from which a kernel would work those out. Short of registers,
+/// ptxas recomputes such a value where it is used, and since CUDA 13.1 it can lose part of that
+/// code. See "Compilers" in docs/development.md.
 template <class T>
 struct BlockEighLayout {
   static constexpr int band_rows = 64 / sizeof(Real<T>);
@@ -17,15 +20,15 @@ struct BlockEighLayout {
   int n;
   int width;  ///< The lanes per column.
   int leading;
-  bool with_vectors;
-  bool with_b;
+  int vector_columns;  ///< n, or 0 for the values alone.
+  int b_rows;          ///< n, or 0 for a standard problem.
 };
 
 /// What the reduction needs besides the matrix.
 template <class T>
 struct ReductionScratch {
   COVEY_HOST_DEVICE constexpr ReductionScratch(Arena& arena, const BlockEighLayout<T>& layout)
-      : vectors(take_tile<T>(arena, layout.n, layout.with_vectors ? layout.n : 0,
+      : vectors(take_tile<T>(arena, layout.n, layout.vector_columns,
                              leading_for_bands<T>(layout.n, layout.band_rows))),
         tridiagonal(arena, round_up(layout.n, 4), layout.n),
         tau(arena.take<T>(layout.n)),

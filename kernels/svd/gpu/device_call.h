@@ -13,7 +13,8 @@ template <class T>
 struct DeviceSvd {
   struct Scratch {
     COVEY_HOST_DEVICE constexpr Scratch(Arena& arena, int rows, int columns, bool with_vectors)
-        : reduction(arena, BlockSvdLayout<T>{rows, columns, 1, rows, with_vectors, 0}),
+        : reduction(arena,
+                    BlockSvdLayout<T>{rows, columns, 1, rows, with_vectors ? columns : 0, 0}),
           status(arena.take<Status>(1)) {}
 
     BidiagonalisationScratch<T> reduction;

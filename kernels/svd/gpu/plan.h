@@ -25,7 +25,7 @@ void plan_block_svd(const detail::SvdProblem<T>& problem, const Card& card, cons
   const int width = team_width(m, n, 16);
   const int panel_columns = problem.is_completed() ? std::min(m - n, hopper::svd_panel_columns) : 0;
   const BlockSvdLayout<T> layout{
-      m, n, width, leading_dimension<T>(m, width), problem.pairs() > 0, panel_columns};
+      m, n, width, leading_dimension<T>(m, width), problem.pairs() > 0 ? n : 0, panel_columns};
   const int threads = threads_for(std::min(std::max(width * n, m / 4), block_tier_threads));
   plan_block_tier(BlockSvd<T, Space::shared>{problem, layout},
                   BlockSvd<T, Space::workspace>{problem, layout}, card, threads,

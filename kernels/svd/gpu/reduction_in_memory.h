@@ -9,6 +9,7 @@
 
 namespace covey::kernels {
 
+/// It holds sizes and not flags, for the reason that `BlockEighLayout` gives.
 template <class T>
 struct BlockSvdLayout {
   static constexpr int band_rows = 64 / sizeof(Real<T>);
@@ -17,8 +18,8 @@ struct BlockSvdLayout {
   int columns;
   int width;  ///< The lanes per column.
   int leading;
-  bool with_vectors;
-  int panel_columns;  ///< For the vectors that complete the long ones.
+  int vector_columns;  ///< `columns`, or 0 for the values alone.
+  int panel_columns;   ///< For the vectors that complete the long ones.
 };
 
 /// What the reduction needs besides the matrix.
@@ -26,7 +27,7 @@ template <class T>
 struct BidiagonalisationScratch {
   COVEY_HOST_DEVICE constexpr BidiagonalisationScratch(Arena& arena,
                                                        const BlockSvdLayout<T>& layout)
-      : long_vectors(take_vectors(arena, layout.rows, layout.with_vectors ? layout.columns : 0)),
+      : long_vectors(take_vectors(arena, layout.rows, layout.vector_columns)),
         short_vectors(take_vectors(arena, layout.columns, long_vectors.columns)),
         panel(take_vectors(arena, layout.rows, layout.panel_columns)),
         bidiagonal(arena, round_up(layout.columns, 4), layout.columns),
