@@ -22,7 +22,11 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 NVCC = ["nvcc", "-std=c++20", "-O3", f"-I{ROOT}", f"-I{ROOT}/lib", "-Xcompiler=-fPIC"]
-SUPPORT = ["kernels/runtime/cuda/runtime.cc", "lib/call/overlap.cc"]
+SUPPORT = [
+    "kernels/runtime/cuda/built_code.cu",
+    "kernels/runtime/cuda/runtime.cc",
+    "lib/call/overlap.cc",
+]
 SCALARS = {
     "f32": "float",
     "c64": "std::complex<float>",
@@ -89,7 +93,7 @@ def build_all(wanted: Iterable[Variant], out: Path, arch: str) -> Iterator[str]:
     out.mkdir(parents=True, exist_ok=True)
     support = out / "support.a"
     subprocess.run([*NVCC, "-lib", *(ROOT / path for path in SUPPORT), "-o", support], check=True)
-    flags = [f"-arch={arch}", "-cudart=shared", f"-L{out}", "-l:support.a"]
+    flags = [f"-arch={arch}", "-cudart=shared", f"-L{out}", "-l:support.a", "-Xlinker=-zdefs"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         yield from pool.map(lambda one: build(one, out, flags), wanted)
 
