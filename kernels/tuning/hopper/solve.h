@@ -108,7 +108,7 @@ template <> inline constexpr TuningTable cholesky<double>{.generation = 9, .clas
     {.rows =   6, .columns =   6, .row_lanes =  1, .column_lanes =  2, .registers =  80},
     {.rows =   8, .columns =   8, .row_lanes =  1, .column_lanes =  4, .registers =  96},
     {.rows =  12, .columns =  12, .row_lanes =  1, .column_lanes =  4, .registers = 168},
-    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers = 168},
+    {.rows =  16, .columns =  16, .row_lanes =  2, .column_lanes =  4, .registers =  96},
     {.rows =  24, .columns =  24, .row_lanes =  2, .column_lanes =  4, .registers = 168},
     {.rows =  32, .columns =  32, .row_lanes =  4, .column_lanes =  8, .registers = 168},
     {.rows =  48, .columns =  48, .row_lanes =  4, .column_lanes =  8, .registers = 168},
