@@ -117,14 +117,9 @@ TEST_EVERY_SCALAR("eigh: a selection is that part of the whole spectrum") {
       check_spectrum(a, found);
       CHECK(distance_from_part(found.values, all.values, first) < eigh_limit);
       const auto alone = spectrum(target(), a, {{.select = select}, {0, 0, 0}, true}).values;
-      // The GPU finds values alone by another method from 5 to 8, and by another kernel where no
-      // size class holds the matrix, and it fits shared memory but its vectors would not.
-      const bool outgrows_classes = n > 128 || (sizeof(Real<T>) == sizeof(double) && n > 32 &&
-                                                target().coverage == kernels::Coverage::main);
-      const std::size_t kibibytes = sizeof(T) * n * n / 1024;
-      const bool fits_alone = kibibytes < 226 && 2 * kibibytes > 226;
-      const bool may_differ = (5 <= n && n <= 8) ||
-                              (target().machine == Machine::gpu && outgrows_classes && fits_alone);
+      // The GPU finds values alone by another method from 5 to 8.
+      const bool may_differ =
+          (5 <= n && n <= 8) || only_vectors_take_panels(target(), a, {{.select = select}});
       CHECK((may_differ ? distance_from_part(alone, all.values, first) < eigh_limit
                         : identical(alone, found.values)));
     }
@@ -243,10 +238,7 @@ TEST_EVERY_SCALAR("generalized: the vectors are B-orthonormal eigenvectors, from
     check_pencil(a, b, found);
     const auto alone = spectrum(target(), a, {.b = b, .values_only = true}).values;
     CHECK(distance_from_part(alone, found.values, 0) < eigh_limit);
-    // The GPU takes another kernel where the values fit shared memory and the vectors would not.
-    const bool may_differ =
-        80 <= n && n <= 113 && sizeof(T) > sizeof(float) && target().machine == Machine::gpu;
-    if (!may_differ) CHECK(identical(alone, found.values));
+    if (!only_vectors_take_panels(target(), a, {.b = b})) CHECK(identical(alone, found.values));
     check_pencil(
         a, b,
         spectrum(target(), only(Triangle::upper, a),

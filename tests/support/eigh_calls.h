@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "covey/covey.h"
@@ -42,20 +44,51 @@ struct Asked {
 };
 
 template <class T>
-Spectrum<T> spectrum(const Target& on, const Batch<T>& a,
-                     const std::type_identity_t<Asked<T>>& asked = {}) {
+Spectrum<T> room_for(const Batch<T>& a, const Asked<T>& asked) {
   const std::int64_t k = static_cast<detail::Range>(asked.options.select).count(a.rows());
-  Spectrum<T> out{{a.count(), k, 1, asked.layout},
-                  {a.count(), a.rows(), asked.values_only ? 0 : k, asked.layout},
-                  {a.count(), 1, 1, asked.layout}};
-  const auto call = [&](auto given, auto b, auto values, auto vectors, auto status) {
+  return {{a.count(), k, 1, asked.layout},
+          {a.count(), a.rows(), asked.values_only ? 0 : k, asked.layout},
+          {a.count(), 1, 1, asked.layout}};
+}
+
+/// The call that is asked for, as a function of its views.
+template <class Executor, class T>
+auto eigh_call(const Executor& on, const Asked<T>& asked) {
+  return [&](auto a, auto b, auto values, auto vectors, auto status) {
     EighOptions<T> options = asked.options;
     if (b.rows > 0) options.b = b;
-    asked.values_only ? eigvalsh(on, given, values, status, options)
-                      : eigh(on, given, values, vectors, status, options);
+    asked.values_only ? eigvalsh(on, a, values, status, options)
+                      : eigh(on, a, values, vectors, status, options);
   };
-  with_views(on, call, a, asked.b, out.values, out.vectors, out.status);
+}
+
+template <class T>
+Spectrum<T> spectrum(const Target& on, const Batch<T>& a,
+                     const std::type_identity_t<Asked<T>>& asked = {}) {
+  Spectrum<T> out = room_for(a, asked);
+  with_views(on, eigh_call(on, asked), a, asked.b, out.values, out.vectors, out.status);
   return out;
+}
+
+/// Whether the GPU finds the values alone in shared memory, but takes the panel kernel for their
+/// vectors, which rounds otherwise. That kernel's workspace tells it from the block tier.
+template <class T>
+bool only_vectors_take_panels(const Target& on, const Batch<T>& a,
+                              std::type_identity_t<Asked<T>> asked) {
+  if (on.machine != Machine::gpu) return false;
+  const auto workspace = [&](Kernel kernel, bool values_only) {
+    Target with_kernel = on;
+    with_kernel.kernel = kernel;
+    asked.values_only = values_only;
+    Spectrum<T> out = room_for(a, asked);
+    return workspace_bytes(with_kernel, [&](const auto& dry_run) {
+      eigh_call(dry_run, asked)(a.view(), std::as_const(asked.b).view(), out.values.view(),
+                                out.vectors.view(), out.status.view());
+    });
+  };
+  const std::size_t for_vectors = workspace(on.kernel, false);
+  return workspace(on.kernel, true) == 0 && for_vectors > 0 &&
+         for_vectors != workspace(Kernel::block, false);
 }
 
 template <class R>

@@ -75,15 +75,33 @@ void for_each_caller(const Test& test) {
   }
 }
 
+#ifdef COVEY_WITH_CUDA
+/// The real card, or as much of it as the target allows.
+inline kernels::Card card_of(const Target& on) {
+  kernels::Card card = kernels::current_card("a test");
+  card.shared_bytes = on.shared_bytes.value_or(card.shared_bytes);
+  card.coverage = std::min(card.coverage, on.coverage);
+  return card;
+}
+#endif
+
+/// On the GPU. With it, `workspace_bytes` takes a target.
+template <class Problem>
+std::size_t scratch_bytes([[maybe_unused]] const Target& on, const Problem& problem) {
+#ifdef COVEY_WITH_CUDA
+  return scratch_bytes_on(card_of(on), Cuda{.kernel = on.kernel}, problem);
+#else
+  return detail::scratch_bytes(Cuda{}, problem);
+#endif
+}
+
 template <class Problem>
 void run_on_gpu([[maybe_unused]] const Target& on, const Problem& problem) {
 #ifdef COVEY_WITH_CUDA
-  kernels::Card card = kernels::current_card(problem.call->function());
-  card.shared_bytes = on.shared_bytes.value_or(card.shared_bytes);
-  card.coverage = std::min(card.coverage, on.coverage);
   // Left uninitialised, for compute-sanitizer's initcheck.
-  const DeviceBuffer<std::byte> scratch(scratch_bytes_on(card, Cuda{.kernel = on.kernel}, problem));
-  run_on(card, Cuda{.workspace = {scratch.data(), scratch.size()}, .kernel = on.kernel}, problem);
+  const DeviceBuffer<std::byte> scratch(scratch_bytes(on, problem));
+  run_on(card_of(on), Cuda{.workspace = {scratch.data(), scratch.size()}, .kernel = on.kernel},
+         problem);
   kernels::check(cudaDeviceSynchronize(), problem.call->function(), "finish the kernel");
 #else
   detail::run(Cuda{}, problem);
