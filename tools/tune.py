@@ -21,7 +21,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
-NVCC = ["nvcc", "-std=c++20", "-O3", f"-I{ROOT}", f"-I{ROOT}/lib", "-Xcompiler=-fPIC"]
+COMPILER = f"{home}/bin/nvcc" if (home := os.getenv("CUDA_HOME")) else "nvcc"
+NVCC = [COMPILER, "-std=c++20", "-O3", f"-I{ROOT}", f"-I{ROOT}/lib", "-Xcompiler=-fPIC"]
 SUPPORT = [
     "kernels/runtime/cuda/built_code.cu",
     "kernels/runtime/cuda/runtime.cc",
@@ -33,6 +34,8 @@ SCALARS = {
     "f64": "double",
     "c128": "std::complex<double>",
 }
+FAULTS = r"error.*|undefined reference.*"
+USAGE = r"[1-9]\d* bytes spill stores|\d+ registers"
 SOURCE = """
 #include "bench/gpu/variant.cuh"
 #include "kernels/{operation}/gpu/plan.h"
@@ -85,7 +88,7 @@ def build(variant: Variant, out: Path, flags: list[str]) -> str:
     library = source.with_suffix(".so")
     command = [*NVCC, *flags, "-shared", "-Xptxas=-v", str(source), "-o", str(library)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    pattern = r"error.*" if result.returncode else r"[1-9]\d* bytes spill stores|\d+ registers"
+    pattern = FAULTS if result.returncode else USAGE
     return f"{' '.join(variant)}: {', '.join(re.findall(pattern, result.stderr)[:6])}"
 
 

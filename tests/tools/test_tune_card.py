@@ -41,7 +41,7 @@ def tune(tmp_path):
         subprocess.run(compiler, input=driver, text=True, check=True)
         command = [sys.executable, tmp_path / "tools/tune_card.py", "--bench", tmp_path / "bench"]
         paths = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "LD_LIBRARY_PATH": str(tmp_path)}
-        environment = os.environ | paths
+        environment = os.environ | paths | {"CUDA_HOME": ""}
         return subprocess.run(
             [*command, *arguments], env=environment, capture_output=True, text=True, check=False
         )
