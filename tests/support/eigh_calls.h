@@ -71,7 +71,7 @@ Spectrum<T> spectrum(const Target& on, const Batch<T>& a,
 }
 
 /// Whether the GPU finds the values alone in shared memory, but takes the panel kernel for their
-/// vectors, which rounds otherwise. That kernel's workspace tells it from the block tier.
+/// vectors, which rounds differently. Its workspace has another size than the block tier's.
 template <class T>
 bool only_vectors_take_panels(const Target& on, const Batch<T>& a,
                               std::type_identity_t<Asked<T>> asked) {

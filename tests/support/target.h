@@ -85,7 +85,7 @@ inline kernels::Card card_of(const Target& on) {
 }
 #endif
 
-/// On the GPU. With it, `workspace_bytes` takes a target.
+/// The workspace that a GPU target needs. `workspace_bytes` calls this when it is given a target.
 template <class Problem>
 std::size_t scratch_bytes([[maybe_unused]] const Target& on, const Problem& problem) {
 #ifdef COVEY_WITH_CUDA

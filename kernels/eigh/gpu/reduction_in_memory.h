@@ -10,9 +10,8 @@
 
 namespace covey::kernels {
 
-/// It holds sizes, and not flags from which a kernel would work those out. Short of registers,
-/// ptxas recomputes such a value where it is used, and since CUDA 13.1 it can lose part of that
-/// code. See "Compilers" in docs/development.md.
+/// The sizes of a block's tiles. The host works each one out, since some versions of ptxas
+/// miscompile a kernel that derives them from flags. See "Compilers" in docs/development.md.
 template <class T>
 struct BlockEighLayout {
   static constexpr int band_rows = 64 / sizeof(Real<T>);

@@ -9,7 +9,7 @@
 
 namespace covey::kernels {
 
-/// It holds sizes and not flags, for the reason that `BlockEighLayout` gives.
+/// The sizes of a block's tiles. The host works each one out, as for `BlockEighLayout`.
 template <class T>
 struct BlockSvdLayout {
   static constexpr int band_rows = 64 / sizeof(Real<T>);
